@@ -1,0 +1,1 @@
+"""What both generators share: data, frozen helpers and layers."""

@@ -1,0 +1,1 @@
+"""FaceInpainter (Li et al., CVPR 2021)."""

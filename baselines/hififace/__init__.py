@@ -1,0 +1,1 @@
+"""HifiFace (Wang et al., IJCAI 2021)."""

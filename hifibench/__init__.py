@@ -1,0 +1,32 @@
+"""A reproducible benchmark and forensics suite for face swapping."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import run as run
+    from .core.errors import InputError as InputError
+    from .methods.function import Function as Function
+    from .results.folder import load as load
+    from .results.model import Results as Results
+
+# These libraries read their switches when first imported.
+for _switch in ("ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT", "HF_HUB_DISABLE_TELEMETRY"):
+    os.environ[_switch] = "1"
+
+_HOMES = {
+    "run": ".api",
+    "load": ".results.folder",
+    "Results": ".results.model",
+    "Function": ".methods.function",
+    "InputError": ".core.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    """Import the public names on first use, so that the command line starts quickly."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hifibench' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,1 @@
+"""The content-addressed store that lets a run skip finished work."""

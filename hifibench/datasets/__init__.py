@@ -1,0 +1,1 @@
+"""Datasets: each lists pairs of a source and a target frame."""

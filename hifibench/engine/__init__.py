@@ -1,0 +1,1 @@
+"""Runs a protocol: frames to faces to features to columns."""

@@ -1,0 +1,76 @@
+"""A face in a frame, and which of several is meant."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from ..core.arrays import Array, Pixels
+
+Size: TypeAlias = tuple[int, int]  # width, height
+
+
+def size_of(pixels: Pixels) -> Size:
+    return pixels.shape[1], pixels.shape[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    box: Array  # left, top, right, bottom, as tight as MTCNN draws it
+    points: Array  # 5 × (x, y): eyes, nose, mouth corners, image-left first
+
+    @property
+    def area(self) -> float:
+        return float(np.prod(self.box[2:] - self.box[:2]))
+
+    def rescaled(self, old: Size, new: Size) -> Self:
+        """The same face in a resized frame."""
+        if old == new:
+            return self
+        factor = np.divide(new, old)
+        return type(self)(self.box * np.tile(factor, 2), (self.points + 0.5) * factor - 0.5)
+
+    def overlap(self, other: "Face") -> float:
+        """Intersection over union."""
+        sides = np.minimum(self.box[2:], other.box[2:]) - np.maximum(self.box[:2], other.box[:2])
+        shared = float(np.prod(sides.clip(0)))
+        return shared / (self.area + other.area - shared)
+
+    def to_bytes(self) -> bytes:
+        return np.concatenate([self.box, self.points.ravel()]).astype(np.float64).tobytes()
+
+    @classmethod
+    def list_from(cls, content: bytes) -> list[Self]:
+        rows = np.frombuffer(content, np.float64).reshape(-1, 14)
+        return [cls(row[:4], row[4:].reshape(5, 2)) for row in rows]
+
+    @classmethod
+    def around(cls, points: Array) -> Self:
+        """A face known by its landmarks alone, with the box that MTCNN would typically draw."""
+        centre = points.mean(axis=0)
+        spread = np.sqrt(np.square(points - centre).sum(axis=1).mean())
+        return cls(np.tile(centre, 2) + spread * _BOX_IN_SPREADS, points)
+
+
+_BOX_IN_SPREADS = np.array([-1.7, -2.5, 1.7, 2.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """A frame's pixels and the face in it that matters."""
+
+    pixels: Pixels
+    face: Face
+
+
+def largest(faces: Sequence[Face]) -> Face | None:
+    return max(faces, key=lambda face: face.area, default=None)
+
+
+def counterpart(faces: Sequence[Face], target: Face, target_alone: bool) -> Face | None:
+    """The face on a swap that took the place of `target`, which is given in the swap's pixels."""
+    best = max(faces, key=target.overlap, default=None)
+    if best is not None and (target.overlap(best) > 0 or (target_alone and len(faces) == 1)):
+        return best
+    return None

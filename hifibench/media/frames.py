@@ -1,0 +1,79 @@
+"""Where a frame is, and what identifies its content."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+from ..cache.store import Cache
+from .failures import Unreadable
+from .videos import count_frames
+
+DECODER_VERSION = 1
+MAX_MEMBER_BYTES = 2 << 30
+
+
+@dataclass(frozen=True, slots=True)
+class MediaFile:
+    """An image or video, on disk or inside a zip."""
+
+    path: Path
+    member: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    def open(self) -> BinaryIO:
+        if not self.member:
+            return self.path.open("rb")
+        try:
+            archive = open_archive(self.path)
+            if archive.getinfo(self.member).file_size > MAX_MEMBER_BYTES:
+                raise Unreadable(f"unpacks past the limit of {MAX_MEMBER_BYTES:,} bytes")
+            return io.BytesIO(archive.read(self.member))
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            raise Unreadable(str(error)) from None
+
+    def digest(self, cache: Cache) -> str | None:
+        """The SHA-256 of the content, or None if it cannot be opened."""
+        try:
+            return cache.digest(self.path, self.member, self.open)
+        except (Unreadable, FileNotFoundError, PermissionError, IsADirectoryError):
+            return None
+
+    def length(self, cache: Cache) -> int:
+        """The number of frames of a video."""
+        shelf, digest = cache.shelf("lengths", DECODER_VERSION), self.digest(cache)
+        if digest is None:
+            raise Unreadable("cannot be opened")
+        if (known := shelf.get(digest)) is None:
+            shelf.put(digest, known := b"%d" % count_frames(self.open))
+        return int(known)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """An image, or the frame of a video with this number, from zero."""
+
+    file: MediaFile
+    index: int | None = None
+
+    def __str__(self) -> str:
+        return str(self.file) if self.index is None else f"{self.file}, frame {self.index}"
+
+    def content(self, cache: Cache) -> str:
+        """A key that is equal for equal content, wherever the file lies."""
+        return f"{self.file.digest(cache)}:{self.index}"
+
+
+def open_archive(path: Path) -> zipfile.ZipFile:
+    stat = path.stat()
+    return _archive(path, stat.st_ino, stat.st_size, stat.st_ctime_ns)
+
+
+@lru_cache(maxsize=64)
+def _archive(path: Path, *_unchanged: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)

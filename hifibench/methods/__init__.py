@@ -1,0 +1,1 @@
+"""Methods: each supplies one swap per pair."""

@@ -1,0 +1,1 @@
+"""Arithmetic on features: no files and no torch."""

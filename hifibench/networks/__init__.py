@@ -1,0 +1,1 @@
+"""Evaluators: each turns a face into a vector. Declaring one does not import torch."""

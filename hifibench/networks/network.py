@@ -1,0 +1,61 @@
+"""What an evaluator must do, and the usual case of a torch module."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
+
+from ..core.arrays import Array, Pixels
+from ..faces.face import Face
+from ..weights.catalogue import Weighted
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Crop: TypeAlias = Callable[[Pixels, Face], Array]  # hashable: equal crops are cut once
+Forward: TypeAlias = Callable[[Array], Array]  # stacked crops to float32 rows
+
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A loaded network. Both functions are thread-safe, and no row depends on another."""
+
+    crop: Crop
+    forward: Forward
+
+
+class Network(Weighted):
+    family = "networks"
+
+    # Which values of a row mean what. Metrics ask for `identity`, `pose` (yaw, pitch and roll in
+    # degrees), `shape`, `expression`, `features`, `sharpness` or `fake` (higher is more fake).
+    outputs: ClassVar[Mapping[str, slice]]
+
+    def load(self, files: Sequence[Path], device: str) -> Model:
+        raise TypeError(f"{type(self).__name__} must define load()")
+
+    def check(self, files: Sequence[Path]) -> None:
+        self.load(files, "cpu")
+
+    def trained_on(self) -> frozenset[str]:
+        """The identities that this network is known to have been trained on."""
+        return frozenset()
+
+
+class TorchNetwork(Network):
+    """A network whose module also serves, frozen, inside training losses."""
+
+    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+        """The crop, and a differentiable module from N×3×H×W RGB in 0…1 to N rows."""
+        raise TypeError(f"{type(self).__name__} must define build()")
+
+    def check(self, files: Sequence[Path]) -> None:
+        self.build(files)
+
+    def load(self, files: Sequence[Path], device: str) -> Model:
+        from .runtime import torch_forward
+
+        crop, module = self.build(files)
+        return Model(crop, torch_forward(module, device))

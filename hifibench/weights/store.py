@@ -1,0 +1,106 @@
+"""The weights folder: `<name>/<hash of the set>/` holds files, and `<name>/current` names a set."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from ..cache.store import Cache
+from ..core.errors import InputError
+from ..core.files import scratch_name, weights_root, write_whole
+from ..core.hashing import key_of
+from .catalogue import Weighted
+
+
+def locate(part: Weighted) -> list[Path] | None:
+    """The files that this plug-in will load, or None if they have yet to be fetched or added."""
+    if part.files or part.weights is None:
+        if absent := [file for file in part.files if not file.is_file()]:
+            raise InputError(f"{absent[0]}: no such file (named for {part.kind})")
+        return list(part.files)
+    if (folder := stored_folder(part.kind)) is not None:
+        return sorted(file for file in folder.rglob("*") if file.is_file())
+    bundled = [name.split("/", 1) for name in part.weights.bundled]
+    return [Path(str(distribution(name).locate_file(path))) for name, path in bundled] or None
+
+
+def stored_folder(name: str) -> Path | None:
+    pointer = weights_root() / name / "current"
+    if not pointer.is_file():
+        return None
+    folder = pointer.parent / pointer.read_text().strip()
+    return folder if folder.is_dir() else None
+
+
+def verified_digests(part: Weighted, cache: Cache) -> list[str]:
+    """The SHA-256 of each file, once sure that the store's copies are as they were added."""
+    digests = sorted(cache.digest(file) for file in locate(part) or ())
+    folder = None if part.files else stored_folder(part.kind)
+    if folder is not None and folder.name != key_of(digests):
+        raise InputError(
+            f"{folder}: these files have changed since they were stored. "
+            f"Delete that folder, then fetch or add {part.kind} again."
+        )
+    return digests
+
+
+def fingerprint(part: Weighted, cache: Cache) -> dict[str, Any]:
+    """The plug-in's description, with its files' content in place of their paths."""
+    settings = {key: value for key, value in part.describe().items() if key != "files"}
+    return {**settings, "weights": verified_digests(part, cache)}
+
+
+def add(part: Weighted, files: Sequence[Path]) -> None:
+    """Check the user's files and copy them into the store."""
+    for file in files:
+        if not file.is_file():
+            raise InputError(f"{file}: no such file")
+        refuse_placeholder(file)
+    if len({file.name for file in files}) < len(files):
+        raise InputError("two of the files have the same name")
+    part.check(files)
+    with storing(part.kind) as folder:
+        for file in files:
+            shutil.copyfile(file, folder / file.name)
+
+
+@contextmanager
+def storing(name: str) -> Iterator[Path]:
+    """Yield an empty folder whose files replace the current set, in one step, on success."""
+    home = weights_root() / name
+    scratch = home / scratch_name()
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        key = key_of(sorted(sha256(file) for file in scratch.rglob("*") if file.is_file()))
+        if not (home / key).exists():
+            scratch.rename(home / key)
+        write_whole(home / "current", key.encode())
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+_PLACEHOLDERS: Mapping[bytes, str] = {
+    b"<!doctype html": "a web page, probably a sign-in or error page. Download it in a browser",
+    b"<html": "a web page, probably a sign-in or error page. Download it in a browser",
+    b"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull` to get the real file",
+}
+
+
+def refuse_placeholder(file: Path) -> None:
+    """Name what a failed download usually leaves in a file's place."""
+    with file.open("rb") as stream:
+        start = stream.read(256).lstrip().lower()
+    if not start:
+        raise InputError(f"{file}: the file is empty")
+    for mark, meaning in _PLACEHOLDERS.items():
+        if start.startswith(mark):
+            raise InputError(f"{file}: this is {meaning}.")
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,41 @@
+"""Every test gets stores of its own, outside the user's."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_stores(tmp_path_factory):
+    """One cache and one weights store for the whole run, so that tests share finished work."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HIFIBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HIFIBENCH_WEIGHTS", str(tmp_path_factory.mktemp("weights")))
+        patch.chdir(tmp_path_factory.mktemp("cwd"))
+        yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HIFIBENCH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def empty_weights(tmp_path, monkeypatch):
+    monkeypatch.setenv("HIFIBENCH_WEIGHTS", str(tmp_path / "weights"))
+    return tmp_path / "weights"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real faces and weights that may not be committed."""
+    if not (SHARED / "data" / "london").is_dir():
+        pytest.skip("needs the London set and real weights in ../shared")
+    return SHARED
