@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-import safetensors
 import torch
 from safetensors.torch import load_file
 from torch import nn
@@ -18,6 +17,19 @@ Tensors: TypeAlias = dict[str, torch.Tensor]
 M = TypeVar("M", bound=nn.Module)
 
 _WRAPPERS = ("state_dict", "model", "model_state_dict", "net", "net_recon")
+_COUNTER = "num_batches_tracked"  # old files have none, and inference reads none
+
+# Training scripts often save a best score beside the weights, as a NumPy number.
+torch.serialization.add_safe_globals(
+    [
+        *(
+            (np.float64().__reduce__()[0], f"numpy.{core}.multiarray.scalar")  # type: ignore[list-item]
+            for core in ("core", "_core")
+        ),
+        np.dtype,
+        *(type(np.dtype(code)) for code in "?ilqefd"),
+    ]
+)
 
 
 def read_tensors(path: Path) -> Tensors:
@@ -29,27 +41,34 @@ def read_tensors(path: Path) -> Tensors:
                 if path.suffix == ".safetensors"
                 else torch.load(path, map_location="cpu", weights_only=True)
             )
-    except (pickle.UnpicklingError, RuntimeError, EOFError, safetensors.SafetensorError) as error:
-        raise InputError(f"{path}: not a file of plain tensors ({type(error).__name__})") from None
+    except Exception as error:  # a damaged pickle can raise anything
+        raise InputError(
+            f"{path}: not a whole file of plain tensors ({type(error).__name__})"
+        ) from None
     for wrapper in _WRAPPERS:
         if isinstance(content, Mapping) and isinstance(content.get(wrapper), Mapping):
             content = content[wrapper]
-    if not isinstance(content, Mapping):
-        raise InputError(f"{path}: holds no named tensors")
-    return {
-        key.removeprefix("module."): value
-        for key, value in content.items()
-        if isinstance(value, torch.Tensor)
+    tensors = {
+        str(key).removeprefix("module."): value
+        for key, value in (content.items() if isinstance(content, Mapping) else ())
+        if isinstance(value, torch.Tensor) and value.is_cpu and value.layout == torch.strided
     }
+    if not tensors:
+        raise InputError(f"{path}: holds no named tensors")
+    return tensors
 
 
 def load_strictly(module: M, tensors: Tensors, path: Path, unused: Sequence[str] = ()) -> M:
-    """Fill every tensor of the module. Only keys that start with one of `unused` may be left."""
-    expected = {k: v for k, v in module.state_dict().items() if "num_batches_tracked" not in k}
+    """Fill every tensor of the module. Only keys that start with one of `unused` may be left.
+
+    A module built under `torch.device("meta")`, which skips initialisation, ends up on the CPU.
+    """
+    state = module.state_dict()
+    expected = {key: value for key, value in state.items() if not key.endswith(_COUNTER)}
     given = {
         key: value
         for key, value in tensors.items()
-        if "num_batches_tracked" not in key and not key.startswith(tuple(unused))
+        if not key.endswith(_COUNTER) and not key.startswith(tuple(unused))
     }
     faults = {
         "lacks": [key for key in expected if key not in given],
@@ -59,11 +78,19 @@ def load_strictly(module: M, tensors: Tensors, path: Path, unused: Sequence[str]
             for key, value in expected.items()
             if key in given and given[key].shape != value.shape
         ],
-        "has non-finite values in": [k for k, v in given.items() if not v.isfinite().all()],
+        "has wrongly typed": [
+            key
+            for key, value in expected.items()
+            if key in given and given[key].is_floating_point() != value.is_floating_point()
+        ],
     }
     if found := [f"{fault} {some(keys)}" for fault, keys in faults.items() if keys]:
         raise InputError(f"{path}: not this network's weights. It {'; it '.join(found)}.")
-    module.load_state_dict({**module.state_dict(), **given})
+    given = {key: value.detach().to(expected[key].dtype) for key, value in given.items()}
+    if broken := [key for key, value in given.items() if not value.isfinite().all()]:
+        raise InputError(f"{path}: has non-finite values in {some(broken)}")
+    counters = {key: torch.tensor(0) for key in state if key not in expected}
+    module.load_state_dict(given | counters, assign=any(value.is_meta for value in state.values()))
     return module.eval().requires_grad_(False)
 
 
@@ -72,7 +99,7 @@ def read_arrays(path: Path) -> Any:
     try:
         with path.open("rb") as file:
             return _ArrayUnpickler(file, encoding="latin1").load()
-    except (pickle.UnpicklingError, EOFError, ValueError, TypeError, IndexError) as error:
+    except Exception as error:
         raise InputError(f"{path}: not a file of plain arrays: {error}") from None
 
 

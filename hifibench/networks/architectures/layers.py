@@ -1,5 +1,6 @@
 """Small modules that several networks share."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
 
 import torch
@@ -23,3 +24,13 @@ class Normalise(nn.Module):
 
 def imagenet_normalisation() -> Normalise:
     return Normalise((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+
+
+def signed_normalisation() -> Normalise:
+    """To −1…1."""
+    return Normalise(0.5, 0.5)
+
+
+def sequence(**layers: nn.Module) -> nn.Sequential:
+    """Layers in order, under the names that a checkpoint gives them."""
+    return nn.Sequential(OrderedDict(layers))

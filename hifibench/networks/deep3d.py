@@ -1,0 +1,70 @@
+"""Deep3DFaceRecon (Deng et al. 2019): coefficients of the Basel face model from a ResNet-50."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from ..core.arrays import Array, Pixels
+from ..faces.face import Face, Size, size_of
+from ..weights.catalogue import Weights, pick
+from .landmarks import MEAN_FACE
+from .network import Crop, TorchNetwork
+
+if TYPE_CHECKING:
+    from torch import nn
+
+_SIDE = 224
+_PIXELS_PER_UNIT = 102  # of the mean face, in the crop
+
+
+def placement(points: Array, size: Size) -> tuple[Array, Array]:
+    """The size that the frame is scaled to, and the crop's top-left corner there. No rotation."""
+    width, height = size
+    upright = points * (1, -1) + (0, height - 1)
+    camera = np.linalg.lstsq(np.column_stack([MEAN_FACE, np.ones(5)]), upright)[0]
+    scale = _PIXELS_PER_UNIT / np.linalg.norm(camera[:3], axis=0).mean()
+    scaled = (np.array(size) * scale).astype(int)
+    offset = (camera[3] - (width / 2, height / 2)) * (scale, -scale)
+    return scaled, (scaled / 2 - _SIDE / 2 + offset).astype(int)
+
+
+def deep3d_crop(pixels: Pixels, face: Face) -> Pixels:
+    scaled, corner = placement(face.points, size_of(pixels))
+    start, end = corner.clip(0, scaled), (corner + _SIDE).clip(0, scaled)
+    crop = Image.new("RGB", (_SIDE, _SIDE))
+    if (end > start).all():
+        # Upstream resizes the whole frame. Resizing only the part that is kept is as good.
+        box = (np.array([start, end]) * size_of(pixels) / scaled).ravel().tolist()
+        part = Image.fromarray(pixels).resize(
+            (end - start).tolist(), Image.Resampling.BICUBIC, tuple(box)
+        )
+        crop.paste(part, tuple((start - corner).tolist()))
+    return np.asarray(crop)
+
+
+class Deep3d(TorchNetwork):
+    weights = Weights(
+        maker="Deng et al.",
+        address="https://github.com/sicxu/Deep3DFaceRecon_pytorch",
+        licence="MIT",
+        megabytes=96,
+        manual="epoch_20.pth "
+        "(https://drive.google.com/drive/folders/1liaIxn9smpudjjqMaWWRpP0mXRW_qRPP)",
+    )
+    outputs = {
+        "coefficients": slice(0, 257),
+        "shape": slice(0, 80),
+        "expression": slice(80, 144),
+        "texture": slice(144, 224),
+        "rotation": slice(224, 227),  # radians about x, y and z, so not a `pose`
+        "lighting": slice(227, 254),
+        "translation": slice(254, 257),
+    }
+
+    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+        from .architectures.resnet_heads import load_deep3d
+
+        return deep3d_crop, load_deep3d(pick(files))
