@@ -16,6 +16,8 @@ Crop: TypeAlias = Callable[[Pixels, Face], Array]  # hashable: equal crops are c
 Forward: TypeAlias = Callable[[Array], Array]  # stacked crops to float32 rows
 
 ALL = slice(None)
+# A detector's row. In float32, P(fake) is exactly 1 above log-odds of 17, so rank by the latter.
+VERDICT = {"fake": slice(0, 1), "log_odds": slice(1, 2)}
 
 
 @dataclass(frozen=True)

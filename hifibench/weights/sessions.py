@@ -1,0 +1,58 @@
+"""Opening and running ONNX files."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from ..core.arrays import Array
+from ..core.errors import InputError
+
+
+class Session:
+    """An ONNX graph with one input, in float32."""
+
+    def __init__(self, path: Path, device: str) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        providers: list[object] = ["CPUExecutionProvider"]
+        if device != "cpu" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+            cuda = {"device_id": device.partition(":")[2] or "0", "use_tf32": "0"}
+            providers.insert(0, ("CUDAExecutionProvider", cuda))
+        try:
+            # From bytes, so that the graph cannot name further files that no hash covers.
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise InputError(f"{path}: not a self-contained ONNX model: {error}") from None
+        inputs = self._session.get_inputs()
+        if len(inputs) != 1:
+            raise InputError(f"{path}: expected a model with one input, not {len(inputs)}")
+        self.path = path
+        self.input_name: str = inputs[0].name
+        self.input_shape = [size if isinstance(size, int) else None for size in inputs[0].shape]
+
+    def run(self, batch: Array) -> list[Array]:
+        """Every output for a batch that the graph accepts."""
+        try:
+            return list(
+                self._session.run(None, {self.input_name: batch.astype(np.float32, copy=False)})
+            )
+        except Exception as error:
+            raise InputError(
+                f"{self.path}: fails on input of shape {batch.shape}: {error}"
+            ) from None
+
+    def rows(self, batch: Array) -> Array:
+        """The first output as one row per image, also where the graph fixes a batch size of one."""
+        parts = np.split(batch, len(batch)) if self.input_shape[0] == 1 else [batch]
+        return np.concatenate([self._rows(part) for part in parts])
+
+    def _rows(self, batch: Array) -> Array:
+        first = np.asarray(self.run(batch)[0])
+        if first.dtype.kind != "f" or (len(batch) > 1 and first.shape[:1] != (len(batch),)):
+            raise InputError(
+                f"{self.path}: the first output must hold real numbers for each image, "
+                f"but is {first.dtype} of shape {first.shape} for {len(batch)}"
+            )
+        return first.reshape(len(batch), -1).astype(np.float32, copy=False)
