@@ -39,7 +39,7 @@ class Cache(AbstractContextManager["Cache"]):
     def digest(
         self, file: Path, member: str = "", open_: Callable[[], BinaryIO] | None = None
     ) -> str:
-        """The SHA-256 of a file, or of an archive's member, remembered while the file is unchanged."""
+        """The SHA-256 of a file or an archive's member, remembered while the file stays as is."""
         if (file, member) not in self._digests:
             self._digests[file, member] = self._digest(
                 file, member, open_ or (lambda: file.open("rb"))

@@ -1,10 +1,17 @@
 """Choosing where networks run."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .errors import InputError
+
+
+def check_device(requested: str) -> None:
+    """Refuse a device that does not exist. `auto` always does, which spares importing torch."""
+    if requested != "auto":
+        resolve_device(requested)
 
 
 def resolve_device(requested: str) -> str:
@@ -35,3 +42,25 @@ def full_precision() -> Iterator[None]:
             yield
     finally:
         torch.backends.cudnn.allow_tf32, torch.backends.cuda.matmul.allow_tf32 = before
+
+
+def cores() -> int:
+    """The processors that this process may use, which a cluster's scheduler can limit."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (usable or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+@contextmanager
+def threads_each(count: int) -> Iterator[None]:
+    """Limit the threads of each operation, while several workers run side by side."""
+    import cv2
+    import torch
+
+    before = torch.get_num_threads(), cv2.getNumThreads()
+    torch.set_num_threads(count)
+    cv2.setNumThreads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before[0])
+        cv2.setNumThreads(before[1])

@@ -31,13 +31,17 @@ class Text(str):
         return self
 
 
-def read_document(path: Path, find: Callable[[str, Path], Path]) -> Document:
-    """Read a file and those it extends; `find(name, folder)` locates each of them."""
+def read_document(path: Path, find: Callable[[str, Path], Path], **own: Any) -> Document:
+    """Read a file and those it extends, which `find(name, folder)` locates.
+
+    `own` gives defaults for keys that the file does not inherit.
+    """
     chain: dict[Path, Document] = {}
     while True:
         if path.resolve() in chain:
             raise InputError(f"{path}: `extends` leads back to this file")
-        document = chain[path.resolve()] = _read(path)
+        document = chain[path.resolve()] = {**own, **_read(path)}
+        own = {}
         parent = document.pop("extends", None)
         if parent is None:
             break

@@ -20,11 +20,11 @@ class Problems:
             self._messages.append(message)
 
     @contextmanager
-    def collect(self) -> Iterator[None]:
+    def collect(self, prefix: str = "") -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.add(str(error))
+            self.add(prefix + str(error))
 
     def raise_any(self) -> None:
         if len(self._messages) == 1:

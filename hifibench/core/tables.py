@@ -43,8 +43,12 @@ class Row:
         raise InputError(f"{self.place}: {column} is '{self[column]}', not a whole number from 0")
 
 
-def read_table(path: Path, required: Sequence[str]) -> list[Row]:
-    """Read the rows that are not empty. Headers are matched in lower case, spaces as `_`."""
+def read_table(path: Path, filled: Sequence[str], present: Sequence[str] = ()) -> list[Row]:
+    """Read the rows that are not empty. Headers are matched in lower case, spaces as `_`.
+
+    The columns `filled` and `present` must exist, and the former may have no empty cell.
+    """
+    required = [*filled, *present]
     if not path.is_file():
         raise InputError(f"{path}: no such table")
     if path.stat().st_size > MAX_BYTES:
@@ -64,7 +68,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
             named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
             rows.append(Row(f"{path}:{line}", named))
     for row in rows:
-        if empty := [name for name in required if not row[name]]:
+        if empty := [name for name in filled if not row[name]]:
             raise InputError(f"{row.place}: {empty[0]} is empty")
     return rows
 

@@ -53,7 +53,7 @@ class Face:
         return cls(np.tile(centre, 2) + spread * _BOX_IN_SPREADS, points)
 
 
-_BOX_IN_SPREADS = np.array([-1.7, -2.5, 1.7, 2.0])
+_BOX_IN_SPREADS = np.array([-1.75, -2.68, 1.68, 1.94])  # the mean over the London set
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from ..cache.store import Cache
 from .failures import Unreadable
-from .videos import count_frames
+from .videos import VIDEO_SUFFIXES, count_frames
 
 DECODER_VERSION = 1
 MAX_MEMBER_BYTES = 2 << 30
@@ -25,6 +25,11 @@ class MediaFile:
 
     def __str__(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @property
+    def is_video(self) -> bool:
+        name = self.member or self.path.name
+        return name[name.rfind(".") :].lower() in VIDEO_SUFFIXES
 
     def open(self) -> BinaryIO:
         if not self.member:
@@ -56,7 +61,7 @@ class MediaFile:
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """An image, or the frame of a video with this number, from zero."""
+    """An image or a frame of a video. `index` counts from zero; an extracted frame keeps it."""
 
     file: MediaFile
     index: int | None = None
@@ -66,7 +71,7 @@ class Frame:
 
     def content(self, cache: Cache) -> str:
         """A key that is equal for equal content, wherever the file lies."""
-        return f"{self.file.digest(cache)}:{self.index}"
+        return f"{self.file.digest(cache)}:{self.index if self.file.is_video else None}"
 
 
 def open_archive(path: Path) -> zipfile.ZipFile:

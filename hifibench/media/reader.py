@@ -20,7 +20,7 @@ class FrameReader:
     def __init__(self, wanted: Iterable[Frame]) -> None:
         self._wanted: dict[MediaFile, set[int]] = defaultdict(set)
         for frame in wanted:
-            if frame.index is not None:
+            if frame.index is not None and frame.file.is_video:
                 self._wanted[frame.file].add(frame.index)
         self._kept: OrderedDict[Frame, Decoded] = OrderedDict()
         self._kept_bytes = 0
@@ -34,7 +34,7 @@ class FrameReader:
             file_lock = self._file_locks[frame.file]
         with file_lock:
             decoded = self._kept.get(frame)
-            if decoded is None and frame.index is not None:
+            if decoded is None and frame.index is not None and frame.file.is_video:
                 decoded = self._advance(frame.file, frame.index)
             elif decoded is None:
                 decoded = self._keep(frame, _image(frame.file))

@@ -25,8 +25,8 @@ def _points(_: Pixels, face: Face) -> Array:
     return face.points
 
 
-def _angles(points: Array) -> Array:
-    """Fit an affine camera, take the nearest rotation, and read it as Rz(roll)·Ry(yaw)·Rx(pitch)."""
+def head_angles(points: Array) -> Array:
+    """Fit an affine camera, and read its nearest rotation as Rz(roll)·Ry(yaw)·Rx(pitch)."""
     camera = (np.linalg.pinv(MEAN_FACE - MEAN_FACE.mean(axis=0)) @ (points * (1, -1))).mT
     left, _, right = np.linalg.svd(camera, full_matrices=False)
     x, y = (left @ right).swapaxes(0, 1)
@@ -43,4 +43,4 @@ class Landmarks(Network):
     outputs = {"pose": ALL}
 
     def load(self, files: Sequence[Path], device: str) -> Model:
-        return Model(_points, _angles)
+        return Model(_points, head_angles)

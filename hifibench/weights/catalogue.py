@@ -42,6 +42,7 @@ class Weighted(Plugin):
     """A plug-in that loads files: those in `files`, else the store's files for its kind."""
 
     weights: ClassVar[Weights | None] = None
+    cacheable: ClassVar[bool] = True  # false if its settings and files do not decide its output
 
     files: UserPaths = ()
 

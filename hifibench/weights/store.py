@@ -53,16 +53,11 @@ def fingerprint(part: Weighted, cache: Cache) -> dict[str, Any]:
     return {**settings, "weights": verified_digests(part, cache)}
 
 
-def add(part: Weighted, files: Sequence[Path]) -> None:
-    """Check the user's files and copy them into the store."""
-    for file in files:
-        if not file.is_file():
-            raise InputError(f"{file}: no such file")
-        refuse_placeholder(file)
+def add(name: str, files: Sequence[Path]) -> None:
+    """Copy files into the store."""
     if len({file.name for file in files}) < len(files):
         raise InputError("two of the files have the same name")
-    part.check(files)
-    with storing(part.kind) as folder:
+    with storing(name) as folder:
         for file in files:
             shutil.copyfile(file, folder / file.name)
 

@@ -1,0 +1,102 @@
+"""`hifibench.run`, which the command line calls too."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .cache.store import Cache
+from .core.devices import check_device
+from .core.errors import Problems
+from .engine.glances import Glances
+from .engine.measure import Meter, Options, measure
+from .engine.plan import make_plan
+from .engine.record import make_record
+from .engine.tables import make_tables
+from .methods.function import Function
+from .methods.method import Method
+from .protocol.loading import load_protocol, methods_at, select
+from .protocol.model import Protocol
+from .results.folder import check_destination, save
+from .results.model import Results
+
+MethodLike = str | Path | Method | Mapping[str, Any] | Callable[..., Any]
+
+
+def run(
+    protocol: str | Path | Mapping[str, Any],
+    *,
+    data: str | Path | None = None,
+    methods: Mapping[str, MethodLike] | None = None,
+    only: Iterable[str] = (),
+    skip: Iterable[str] = (),
+    set: Mapping[str, Any] | None = None,
+    limit: int | None = None,
+    out: str | Path | None = None,
+    device: str = "auto",
+    batch_size: int | None = None,
+    workers: int | None = None,
+) -> Results:
+    """Score a protocol's methods. Raises InputError for bad or missing input.
+
+    Args:
+        protocol: a file, a built-in name, or a mapping with a protocol's keys.
+        data: the dataset's root.
+        methods: further rows by name. Each is a folder, zip or checkpoint, a mapping of method
+            settings, or a function from source and target RGB arrays to the swap (see Function).
+        only, skip: names of methods and metrics.
+        set: values by dotted key, such as {"dataset.compression": "c40"}.
+        limit: take whole groups until there are this many pairs.
+        out: the run folder to write. By default none is written.
+        device: auto, cpu, cuda or cuda:N.
+        batch_size, workers: chosen automatically. They change speed and memory, not results.
+    """
+    chosen = select(resolve(protocol, data, methods, (set or {}).items()), only, skip)
+    folder = None if out is None else Path(out).expanduser()
+    return run_protocol(chosen, limit, folder, Options(device, batch_size, workers))
+
+
+def resolve(
+    protocol: str | Path | Mapping[str, Any],
+    data: str | Path | None,
+    methods: Mapping[str, MethodLike] | None,
+    changes: Iterable[tuple[str, Any]],
+) -> Protocol:
+    rows: dict[str, Any] = {}
+    for name, method in (methods or {}).items():
+        if isinstance(method, str | Path):
+            rows |= methods_at(name, method)
+        else:
+            rows[name] = Function(method) if callable(method) else method
+    root = [] if data is None else [("dataset.root", data)]
+    return load_protocol(protocol, [*changes, *root], rows)
+
+
+def run_protocol(
+    protocol: Protocol, limit: int | None, out: Path | None, options: Options
+) -> Results:
+    problems, meter = Problems(), Meter()
+    for name, count in {
+        "limit": limit,
+        "batch_size": options.batch_size,
+        "workers": options.workers,
+    }.items():
+        if count is not None and count < 1:
+            problems.add(f"{name} must be at least 1, not {count}")
+    if not protocol.methods:
+        problems.add("there is no method to score; add one with --method NAME=PATH")
+    if not protocol.metrics:
+        problems.add("there is no metric to compute")
+    with problems.collect():
+        check_device(options.device)
+    with problems.collect():
+        if out is not None:
+            check_destination(out)
+    with Cache() as cache, meter.timing("total"):
+        with meter.timing("checks"):
+            plan = make_plan(protocol, cache, limit, problems)
+        measured = measure(plan, cache, options, meter)
+    record = make_record(plan, measured, meter)
+    results = Results(
+        record, **make_tables(plan, measured, record, Glances(cache, protocol.thumbnails))
+    )
+    return results if out is None else save(results, out)

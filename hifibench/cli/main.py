@@ -1,0 +1,50 @@
+"""The `hifibench` command."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from ..core.errors import InputError
+from . import reports, scoring, stores, training
+
+app = typer.Typer(
+    help="A reproducible benchmark and forensics suite for face swapping.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (scoring.run, scoring.pairs, *reports.COMMANDS, *training.COMMANDS):
+    app.command()(command)
+app.add_typer(stores.weights, name="weights")
+app.add_typer(stores.cache, name="cache")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("hifibench"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    log = logging.getLogger("hifibench")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(logging.INFO)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="hifibench")
+    except (InputError, OSError) as error:  # OSError: a full disk, a read-only folder
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None

@@ -1,0 +1,3 @@
+"""`train` and `swap`."""
+
+COMMANDS = ()

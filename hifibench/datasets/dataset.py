@@ -1,0 +1,130 @@
+"""What a dataset must do, and the pair table that it gives."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..cache.store import Cache
+from ..core.errors import InputError, some, unknown
+from ..core.files import children
+from ..core.plugins import Plugin
+from ..core.settings import Names, UserPath
+from ..faces.face import Face
+from ..media.frames import Frame
+from ..weights.catalogue import Weighted
+from .annotations import read_duplicates, read_landmarks
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    pair_id: str
+    group: str  # pairs of one group are not independent
+    source: Frame | None  # gives the identity; detectors need none
+    target: Frame  # gives everything else
+    source_identity: str | None
+    target_identity: str
+    slices: Mapping[str, str | None] = field(default_factory=dict)
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        return (self.target, self.source) if self.source else (self.target,)
+
+    @property
+    def video(self) -> str | None:
+        """The name of the swapped video that this pair is a frame of."""
+        return self.slices.get("video")
+
+
+@dataclass(frozen=True)
+class PairTable:
+    dataset: "Dataset"
+    pairs: list[Pair]
+    notes: list[str]  # what every report should say about the data
+    landmarks: Mapping[Frame, Face]  # for real frames in which no face is found
+
+    @property
+    def has_sources(self) -> bool:
+        return all(pair.source for pair in self.pairs)
+
+
+class Dataset(Plugin):
+    family = "datasets"
+
+    root: UserPath | None = None
+    people: Names = ()  # names, or ranges such as `001..040`
+    duplicates: UserPath | None = None  # a table of `identity` and `same_as`
+    landmarks: UserPath | None = None  # a table of `image`, `x1`, `y1` … `x5`, `y5`
+
+    def groups(self, cache: Cache, notes: list[str]) -> Iterator[list[Pair]]:
+        """Each group's pairs, in an order that depends on the data alone."""
+        raise TypeError(f"{type(self).__name__} must define groups()")
+
+    def resources(self) -> list[Weighted]:
+        """What `weights fetch` should get for this dataset."""
+        return []
+
+    def awaited(self) -> list[Weighted]:
+        """The resources without which there is no pair table."""
+        return []
+
+    @property
+    def folder(self) -> Path:
+        return self.root or Path.cwd() / "data" / self.kind
+
+    def existing_folder(self) -> Path:
+        if not children(self.folder):
+            state = "is empty" if self.folder.is_dir() else "is not a folder"
+            raise InputError(f"{self.folder} {state}; give the {self.kind} dataset with --data DIR")
+        return self.folder
+
+    def pair_table(self, cache: Cache, limit: int | None = None) -> PairTable:
+        """All pairs, or the first whole groups that hold `limit` of them."""
+        pairs: list[Pair] = []
+        notes: list[str] = []
+        for group in self.groups(cache, notes):
+            if limit and len(pairs) >= limit:
+                notes.append(f"Partial: limited to the first {len(pairs):,} pairs.")
+                break
+            pairs += group
+        _check_names(pairs, self.folder)
+        if self.duplicates:
+            names = {n for p in pairs for n in (p.source_identity, p.target_identity) if n}
+            pairs = _merge_people(pairs, read_duplicates(self.duplicates, names))
+            notes.append(f"Identities of one person are merged by {self.duplicates.name}.")
+        frames = {frame for pair in pairs for frame in pair.frames} if self.landmarks else ()
+        given = read_landmarks(self.landmarks, frames) if self.landmarks else {}
+        return PairTable(self, pairs, notes, given)
+
+    def chosen(self, everyone: Iterable[str]) -> list[str]:
+        """The sorted names that `people` keeps."""
+        names = sorted(set(everyone))
+        kept = set() if self.people else set(names)
+        for entry in self.people:
+            first, dots, last = entry.partition("..")
+            if entry in names:
+                kept.add(entry)
+            elif dots:
+                kept.update(name for name in names if first <= name <= (last or name))
+            else:
+                raise InputError(f"dataset.people: {unknown('person', entry, names)}")
+        return sorted(kept)
+
+
+def _check_names(pairs: Sequence[Pair], folder: Path) -> None:
+    if not pairs:
+        raise InputError(f"{folder}: the dataset gives no pairs")
+    counts = Counter(pair.pair_id for pair in pairs)
+    if repeated := [name for name, times in counts.items() if times > 1]:
+        raise InputError(f"{folder}: several pairs have the pair_id {some(repeated)}")
+
+
+def _merge_people(pairs: Sequence[Pair], person: Mapping[str, str]) -> list[Pair]:
+    return [
+        replace(
+            pair,
+            source_identity=person.get(pair.source_identity or "", pair.source_identity),
+            target_identity=person.get(pair.target_identity, pair.target_identity),
+        )
+        for pair in pairs
+    ]

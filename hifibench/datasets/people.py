@@ -1,0 +1,68 @@
+"""Datasets of still images, paired by the people's sorted order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from ..cache.store import Cache
+from ..core.errors import InputError
+from ..media.frames import Frame, MediaFile
+from .dataset import Dataset, Pair
+
+
+@dataclass(frozen=True)
+class Person:
+    targets: Sequence[Path]
+    sources: Sequence[Path]
+    slices: Mapping[str, str | None] = field(default_factory=dict)
+
+
+class PeopleDataset(Dataset):
+    pairing: Literal["next", "reverse"] = "next"
+    partners: PositiveInt = 1  # sources for each target: the paired person and those after
+    images: PositiveInt | None = None  # the first so many of each person
+    count: PositiveInt | None = None  # the first so many people; fewer is labelled partial
+
+    def everyone(self) -> Mapping[str, Person]:
+        raise TypeError(f"{type(self).__name__} must define everyone()")
+
+    def groups(self, cache: Cache, notes: list[str]) -> Iterator[list[Pair]]:
+        people = self.everyone()
+        names = self.chosen(people)[: self.count]
+        if len(names) <= self.partners:
+            raise InputError(
+                f"{self.folder}: pairing needs {self.partners + 1} people, but found {len(names)}"
+            )
+        if self.count and len(names) < self.count:
+            notes.append(f"Partial: {len(names):,} of {self.count:,} people.")
+        for position, name in enumerate(names):
+            partners = [names[other] for other in self._partners(position, len(names))]
+            targets = people[name].targets[: self.images]
+            yield [
+                Pair(
+                    pair_id=f"{name}_{partner}" + (f"_{k:02d}" if len(targets) > 1 else ""),
+                    group=name,
+                    source=Frame(MediaFile(sources[k % len(sources)])),
+                    target=Frame(MediaFile(target)),
+                    source_identity=partner,
+                    target_identity=name,
+                    slices=people[name].slices,
+                )
+                for partner in partners
+                for sources in [people[partner].sources[: self.images]]
+                for k, target in enumerate(targets)
+            ]
+
+    def _partners(self, position: int, total: int) -> list[int]:
+        first = position + 1 if self.pairing == "next" else _reversed(position, total)
+        others = ((first + step) % total for step in range(self.partners + 1))
+        return [other for other in others if other != position][: self.partners]
+
+
+def _reversed(position: int, total: int) -> int:
+    """Face i, from one, takes face N − i. Faces N/2 and N would take themselves, so they trade."""
+    partner = (total - 2 - position) % total
+    return partner if partner != position else position + total // 2

@@ -1,0 +1,114 @@
+"""The user's own pairs, listed in a CSV or Parquet table."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+
+from ..cache.store import Cache
+from ..core.errors import InputError, Problems, some
+from ..core.settings import UserPath
+from ..core.tables import Row, read_table
+from ..media.frames import Frame, MediaFile
+from .dataset import Dataset, Pair
+
+COLUMNS = (
+    "pair_id",
+    "group",
+    "source",
+    "source_frame",
+    "target",
+    "target_frame",
+    "source_identity",
+    "target_identity",
+)
+
+
+class Table(Dataset):
+    table: UserPath | None = None
+
+    @property
+    def folder(self) -> Path:
+        """What the table's paths are relative to."""
+        return self.root or (self.table.parent if self.table else super().folder)
+
+    def groups(self, cache: Cache, notes: list[str]) -> Iterator[list[Pair]]:
+        path = self.table or self.existing_folder() / "pairs.csv"
+        rows = read_table(path, ["pair_id", "target"])
+        if not rows:
+            raise InputError(f"{path}: the table has no rows")
+        _check_columns(path, rows)
+        pairs = [self._pair(row) for row in rows]
+        _check_pairs(path, pairs)
+        names = {name for pair in pairs for name in (pair.source_identity, pair.target_identity)}
+        kept = {*self.chosen(name for name in names if name), None}
+        groups = defaultdict(list)
+        for pair in pairs:
+            if {pair.source_identity, pair.target_identity} <= kept:
+                groups[pair.group].append(pair)
+        yield from groups.values()
+
+    def _pair(self, row: Row) -> Pair:
+        if re.search(r"[/\\\x00-\x1f]|^\.", row["pair_id"]):
+            raise InputError(f"{row.place}: the pair_id '{row['pair_id']}' cannot name a file")
+        target, target_identity = self._side(row, "target")
+        source, source_identity = self._side(row, "source") if row["source"] else (None, None)
+        videos = source and source.file.is_video and target.file.is_video
+        group = (
+            " & ".join(sorted([self._name(source), self._name(target)]))
+            if source and videos
+            else target_identity
+        )
+        slices = {name: cell or None for name, cell in row.cells.items() if name not in COLUMNS}
+        return Pair(
+            row["pair_id"],
+            row["group"] or group,
+            source,
+            target,
+            source_identity,
+            target_identity,
+            slices,
+        )
+
+    def _side(self, row: Row, role: str) -> tuple[Frame, str]:
+        path = Path(os.path.normpath(self.folder / Path(row[role].replace("\\", "/")).expanduser()))
+        frame = Frame(MediaFile(path), row.index(f"{role}_frame"))
+        if frame.file.is_video and frame.index is None:
+            raise InputError(f"{row.place}: {row[role]} is a video, so it needs a {role}_frame")
+        return frame, row[f"{role}_identity"] or self._name(frame)
+
+    def _name(self, frame: Frame) -> str:
+        return Path(os.path.relpath(frame.file.path, self.folder)).as_posix()
+
+
+def _check_columns(path: Path, rows: list[Row]) -> None:
+    """Refuse what would quietly change which frames count as one person."""
+    header = {name for row in rows for name in row.cells}
+    for name in sorted(header - set(COLUMNS)):
+        if meant := get_close_matches(name, set(COLUMNS) - header, n=1, cutoff=0.85):
+            raise InputError(f"{path}: is the column '{name}' meant to be '{meant[0]}'?")
+    identities = (
+        ("source_identity", "target_identity") if rows[0]["source"] else ("target_identity",)
+    )
+    for together in (("source",), ("group",), identities):
+        gaps = [(row, name) for row in rows for name in together if not row[name]]
+        if gaps and len(gaps) < len(rows) * len(together):
+            row, name = gaps[0]
+            raise InputError(
+                f"{row.place}: no {name}; give {' and '.join(together)} in all rows or none"
+            )
+
+
+def _check_pairs(path: Path, pairs: list[Pair]) -> None:
+    problems = Problems()
+    files = dict.fromkeys(frame.file.path for pair in pairs for frame in pair.frames)
+    if absent := [file for file in files if not file.is_file()]:
+        problems.add(f"{path} names {len(absent)} files that are not there: {some(absent)}")
+    owners: dict[Frame | None, str | None] = {}
+    for pair in pairs:
+        for frame, name in (pair.source, pair.source_identity), (pair.target, pair.target_identity):
+            if owners.setdefault(frame, name) != name:
+                raise InputError(f"{path}: {frame} is both '{owners[frame]}' and '{name}'")
+    problems.raise_any()

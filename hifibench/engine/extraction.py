@@ -1,0 +1,122 @@
+"""The one pass over the frames: every pair, every method, every network that lacks a crop."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+
+from ..cache.store import Cache
+from ..core.devices import full_precision
+from ..core.once import Once
+from ..core.progress import progress
+from ..core.workers import run_all
+from ..datasets.dataset import Pair
+from ..media.degradations import Degradation
+from ..media.frames import Frame
+from ..metrics.metric import NetworkMetric
+from ..networks.scores import Scores
+from .extractor import Extractor, feature_key
+from .glances import Glances
+from .inspection import refuse_crops
+from .plan import Plan
+from .sighting import GetPixels, Sighter, Sighting
+
+_TASK_PAIRS = 32
+_EARLY_CHECK_PAIRS = 64
+
+Wanted = Mapping[str, Sequence[NetworkMetric]]  # by method
+Needs = dict[Degradation | None, list[Extractor]]
+
+
+class Extraction:
+    """Fills the cache with the features that `wanted` lists for each method."""
+
+    def __init__(
+        self, plan: Plan, cache: Cache, device: str, batch_size: int, wanted: Wanted
+    ) -> None:
+        self.plan = plan
+        self.sighter = Sighter(plan, cache, device)
+        self.glances = Glances(cache, plan.protocol.thumbnails)
+        metrics = [metric for listed in wanted.values() for metric in listed]
+        self.extractors = {
+            name: Extractor(name, plan, cache, device, batch_size)
+            for name in dict.fromkeys(metric.network for metric in metrics)
+            if not isinstance(plan.protocol.network(name), Scores)
+        }
+        self._real_needs = self._needs(metrics)
+        self._swap_needs = {name: self._needs(listed) for name, listed in wanted.items()}
+        self._real = Once(self._see_real)
+        self.reals: dict[Frame, Sighting] = self._real.values
+        self.swaps: dict[str, dict[str, Sighting]] = {name: {} for name in wanted}  # by pair_id
+
+    def run(self, tasks: Sequence[Sequence[Pair]], workers: int) -> None:
+        total = sum(len(task) for task in tasks)
+        with progress("Scoring", total, unit="pair") as bar, full_precision():
+
+            def work(task: Sequence[Pair]) -> Iterator[None]:
+                for pair in task:
+                    self._see_pair(pair)
+                    yield bar.update()
+
+            run_all([work(task) for task in tasks], workers)
+            run_all([_draining(extractor) for extractor in self.extractors.values()], workers)
+
+    def check_crops(self, name: str) -> None:
+        if self.plan.supplies[name].may_be_crops:
+            refuse_crops(name, self.plan.table.pairs, self.reals, self.swaps[name])
+
+    def _needs(self, metrics: Iterable[NetworkMetric]) -> Needs:
+        needs = defaultdict(list)
+        for degradation, name in dict.fromkeys((m.degradation, m.network) for m in metrics):
+            if name in self.extractors:
+                needs[degradation].append(self.extractors[name])
+        return needs
+
+    def _see_real(self, frame: Frame) -> Sighting:
+        sighting, pixels = self.sighter.real(frame)
+        if sighting.face:
+            self.glances.take(sighting, sighting.face, pixels, synthetic=False)
+            _extract(sighting, pixels, self._real_needs)
+        return sighting
+
+    def _see_pair(self, pair: Pair) -> None:
+        target, source = self._real(pair.target), self._real(pair.frames[-1])
+        if not (target.face and source.face):
+            return
+        for name, needs in self._swap_needs.items():
+            if copied := self.plan.protocol.methods[name].copies:
+                self.swaps[name][pair.pair_id] = source if copied == "source" else target
+                continue
+            swap, pixels = self.sighter.swap(name, pair, source, target)
+            if swap.digest:
+                self.glances.take(
+                    swap, target.face.rescaled(target.size, swap.size), pixels, synthetic=True
+                )
+            _extract(swap, pixels, needs)
+            self.swaps[name][pair.pair_id] = swap
+            if len(self.swaps[name]) == _EARLY_CHECK_PAIRS:
+                self.check_crops(name)
+
+
+def tasks_of(pairs: Sequence[Pair]) -> list[Sequence[Pair]]:
+    """A task is a group, or part of a large one, so that one worker reads each video."""
+    groups = [list(group) for _, group in groupby(pairs, key=lambda pair: pair.group)]
+    return [
+        g[start : start + _TASK_PAIRS] for g in groups for start in range(0, len(g), _TASK_PAIRS)
+    ]
+
+
+def _draining(extractor: Extractor) -> Iterator[None]:
+    yield extractor.drain()
+
+
+def _extract(sighting: Sighting, pixels: GetPixels, needs: Needs) -> None:
+    if sighting.face is None:
+        return
+    face_key = sighting.key()
+    for degradation, extractors in needs.items():
+        key = feature_key(face_key, degradation)
+        if lacking := [extractor for extractor in extractors if extractor.claim(key)]:
+            frame = degradation(pixels()) if degradation else pixels()
+            crops = {crop: crop(frame, sighting.face) for crop in {e.model.crop for e in lacking}}
+            for extractor in lacking:
+                extractor.submit(key, crops[extractor.model.crop])

@@ -1,0 +1,78 @@
+"""One network's features: cached rows, and batches of the crops that have none yet."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..cache.store import Cache
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..core.once import Once
+from ..media.degradations import DEGRADATION_VERSION, Degradation
+from ..networks.network import Model
+from ..weights.fetch import obtain
+from .plan import Plan
+from .signatures import ENGINE_VERSION
+
+
+class Extractor:
+    """Thread-safe. Whichever worker fills a batch runs it, while the others go on decoding."""
+
+    def __init__(self, name: str, plan: Plan, cache: Cache, device: str, batch_size: int) -> None:
+        network = plan.protocol.network(name)
+        self.name, self.computed = name, 0
+        self._model = Once(lambda _: network.load(obtain(network), device))
+        decided_by = (
+            plan.networks[name],
+            ENGINE_VERSION,
+            DEGRADATION_VERSION,
+            "float32",
+            device.partition(":")[0],
+        )
+        self._shelf = cache.shelf("features", *decided_by, lasting=network.cacheable)
+        self._batch_size = batch_size
+        self._claimed: set[str] = set()
+        self._batch: dict[str, Array] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def model(self) -> Model:
+        return self._model(None)
+
+    def claim(self, key: str) -> bool:
+        """Whether the caller is the one who must submit this crop."""
+        with self._lock:
+            if key in self._claimed or key in self._shelf:
+                return False
+            self._claimed.add(key)
+            return True
+
+    def submit(self, key: str, crop: Array) -> None:
+        with self._lock:
+            self._batch[key] = crop
+        self.drain(self._batch_size)
+
+    def drain(self, at_least: int = 1) -> None:
+        """Run the waiting crops, if there are that many."""
+        with self._lock:
+            if len(self._batch) < at_least:
+                return
+            batch, self._batch = self._batch, {}
+            self.computed += len(batch)
+        rows = np.asarray(self.model.forward(np.stack(list(batch.values()))), np.float32)
+        if rows.ndim != 2 or len(rows) != len(batch):
+            raise InputError(
+                f"{self.name} gave shape {rows.shape} for {len(batch)} crops, not a row for each"
+            )
+        for key, row in zip(batch, rows, strict=True):
+            self._shelf.put(key, row.tobytes())
+        with self._lock:
+            self._claimed -= batch.keys()
+
+    def rows(self, keys: Sequence[str]) -> Array:
+        return np.frombuffer(b"".join(self._shelf.get_all(keys)), np.float32).reshape(len(keys), -1)
+
+
+def feature_key(face_key: str, degradation: Degradation | None) -> str:
+    return f"{face_key} {degradation}" if degradation else face_key

@@ -1,0 +1,120 @@
+"""What the frames show apart from any metric: statuses, sizes, codecs and near copies."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..datasets.dataset import Pair
+from ..media.frames import Frame
+from ..networks.landmarks import head_angles
+from .glances import Glances
+from .sighting import Sighting
+
+_CROP_SCALE = 1.2  # a swap's face is rarely this much larger or smaller than its target's
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The real side, pair by pair."""
+
+    exclusions: list[str | None]  # the reason
+    target_yaw: list[float | None]
+    target_face_size: list[float | None]
+    source_glances: list[str | None]
+    target_glances: list[str | None]
+    codec: str | None
+    device: str
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """One method's swaps, pair by pair."""
+
+    statuses: list[str]
+    reasons: list[str | None]
+    target_differences: list[float | None]
+    glances: list[str | None]
+    codec: str | None
+    scale: float | None
+
+
+def inspect_scene(pairs: Sequence[Pair], reals: Mapping[Frame, Sighting], device: str) -> Scene:
+    faces = [reals[pair.target].face for pair in pairs]
+    return Scene(
+        exclusions=[reals[pair.target].reason or reals[pair.frames[-1]].reason for pair in pairs],
+        target_yaw=[
+            face and round(float(head_angles(face.points[None])[0, 0]), 2) for face in faces
+        ],
+        target_face_size=[face and round(face.area**0.5, 1) for face in faces],
+        source_glances=[pair.source and reals[pair.source].key() for pair in pairs],
+        target_glances=[reals[pair.target].key() for pair in pairs],
+        codec=_commonest(reals[pair.target].codec for pair in pairs),
+        device=device,
+    )
+
+
+def inspect_method(
+    pairs: Sequence[Pair],
+    reals: Mapping[Frame, Sighting],
+    swaps: Mapping[str, Sighting],
+    glances: Glances,
+    control: bool,
+) -> Inspection:
+    rows, scales = [], []
+    for pair in pairs:
+        swap, target = swaps.get(pair.pair_id, Sighting("excluded")), reals[pair.target]
+        glance = difference = None
+        if swap.digest and target.face:
+            glance = swap.key(None if control else target.face.rescaled(target.size, swap.size))
+            difference = glances.difference(glance, target.key())
+            scales.append(float(np.sqrt(np.prod(np.divide(swap.size, target.size)))))
+        rows.append((swap.status, swap.reason, difference, glance))
+    statuses, reasons, differences, keys = (list(column) for column in zip(*rows, strict=True))
+    codec = _commonest(swaps[pair.pair_id].codec for pair in pairs if pair.pair_id in swaps)
+    return Inspection(
+        statuses, reasons, differences, keys, codec, median(scales) if scales else None
+    )
+
+
+def refuse_crops(
+    name: str, pairs: Sequence[Pair], reals: Mapping[Frame, Sighting], swaps: Mapping[str, Sighting]
+) -> None:
+    """Refuse results that are crops of the face, where whole frames are expected.
+
+    They are squares of their own where the frames are not, or their faces fill another share of
+    the picture than the real ones do.
+    """
+    squares, zooms = [], []
+    for pair in pairs:
+        if (swap := swaps.get(pair.pair_id)) and swap.digest:
+            target, source = reals[pair.target], reals[pair.frames[-1]]
+            squares.append(_is_square(swap) and not _is_square(target) and swap.size != source.size)
+            if swap.face:
+                # A result on the source's frame is a whole frame, and is reported as exchanged.
+                like = [target, source] if swap.size == source.size else [target]
+                zooms.append(min((_zoom(swap) - _zoom(real) for real in like), key=abs))
+    if 2 * sum(squares) > len(squares) or (zooms and abs(median(zooms)) > np.log(_CROP_SCALE)):
+        raise InputError(
+            f"method {name}: its results look like face crops, not whole frames. Declare them with "
+            f"--set methods.{name}.transforms=FILE, the transforms.csv of `hifibench pairs --align`, "
+            f"or, if they are whole frames, with --set methods.{name}.whole_frames=true. "
+            "A Python function declares crops with Function(swap, align=...)."
+        )
+
+
+def _is_square(frame: Sighting) -> bool:
+    return abs(frame.size[0] / frame.size[1] - 1) < 0.02
+
+
+def _zoom(frame: Sighting) -> float:
+    assert frame.face is not None
+    return float(np.log(frame.face.area / np.prod(frame.size)) / 2)
+
+
+def _commonest(codecs: Iterable[str]) -> str | None:
+    counts = Counter(filter(None, codecs))
+    return max(counts, key=counts.__getitem__, default=None)

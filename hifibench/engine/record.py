@@ -1,0 +1,121 @@
+"""The account of a run that goes into run.json."""
+
+from collections import Counter
+from importlib.metadata import version
+from statistics import median
+from typing import Any
+
+import cv2
+
+from ..core.hashing import key_of
+from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
+from ..results.model import STATUSES, ColumnRecord, MethodRecord, RunRecord
+from ..results.pairs import in_split
+from .measure import Measurements, Meter
+from .plan import Plan
+from .signatures import sign_derived
+
+_LIBRARIES = (
+    "av",
+    "facenet-pytorch",
+    "numpy",
+    "onnxruntime",
+    "pillow",
+    "scikit-learn",
+    "scipy",
+    "timm",
+    "torch",
+    "torchvision",
+)
+_CLEAR_LEAN = 0.7
+
+
+def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
+    signed = {column.name: column.signed for column in measured.columns if not column.swept}
+    for name, metric in plan.protocol.metrics.items():
+        if isinstance(metric, DerivedMetric):
+            signed[name] = sign_derived(metric, measured.columns)
+    notes = list(plan.table.notes)
+    if excluded := [reason for reason in measured.scene.exclusions if reason]:
+        notes.append(
+            f"{len(excluded):,} of {len(plan.pairs):,} pairs are excluded for every method, "
+            "because a real frame is unreadable or has no face."
+        )
+    return RunRecord(
+        hifibench=version("hifibench"),
+        protocol=plan.protocol.model_dump(mode="json"),
+        notes=notes,
+        real_codec=measured.scene.codec,
+        methods={name: _method(plan, measured, name) for name in plan.supplies},
+        columns={
+            name: _column(plan, metric, signed[name])
+            for name, metric in plan.protocol.metrics.items()
+        },
+        weights={
+            name: part["weights"] for name, part in {"finder": plan.finder, **plan.networks}.items()
+        },
+        libraries={"opencv": cv2.__version__} | {name: version(name) for name in _LIBRARIES},
+        device=measured.scene.device,
+        timings=meter.timings,
+        computed=meter.computed,
+    )
+
+
+def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
+    name, kind, official, people, turned = None, None, True, 0, False
+    if isinstance(metric, NetworkMetric):
+        name, network = metric.network, plan.protocol.network(metric.network)
+        kind, people = network.kind, _people_among(plan, network.trained_on(), metric.split)
+        official = network.weights is None or all(
+            map(network.weights.is_official, plan.networks[name]["weights"])
+        )
+        turned = metric.judges_detector and name == plan.protocol.subject
+    return ColumnRecord(
+        kind=metric.kind,
+        label=metric.label(kind),
+        unit=metric.unit,
+        decimals=metric.decimals,
+        higher_is_better=metric.higher_is_better != turned,
+        tolerance=metric.tolerance,
+        settings=metric.describe(),
+        network=name,
+        network_kind=kind,
+        official_weights=official,
+        trained_on_people=people,
+        aggregate=metric.aggregate(),
+        signature=key_of(signed),
+        signed=signed,
+    )
+
+
+def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
+    method, inspection = plan.protocol.methods[name], measured.inspections[name]
+    counts = Counter(inspection.statuses)
+    differences = [d for d in inspection.target_differences if d is not None]
+    leans = {
+        c.metric.output: measured.cells[name][c.id].source_lean
+        for c in measured.columns
+        if not c.swept
+    }
+    identity, pose = leans.get("identity"), leans.get("pose")
+    return MethodRecord(
+        kind=method.kind,
+        control=method.copies is not None,
+        trained_with=list(method.recognisers()),
+        trained_on_people=_people_among(plan, method.trained_on(), None),
+        own_sources=method.own_sources,
+        statuses={status: counts[status] for status in STATUSES},
+        codec=inspection.codec,
+        scale=inspection.scale,
+        target_difference=median(differences) if differences else None,
+        roles_exchanged=identity is not None
+        and pose is not None
+        and min(1 - identity, pose) > _CLEAR_LEAN,
+    )
+
+
+def _people_among(plan: Plan, people: frozenset[str], split: str | None) -> int:
+    if not people:
+        return 0
+    pairs = plan.pairs[in_split(plan.pairs, split)]
+    return len(people & {*pairs["source_identity"].dropna(), *pairs["target_identity"]})

@@ -1,0 +1,111 @@
+"""From cached features to finished columns."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array, unit
+from ..media.degradations import Degradation
+from ..metrics.metric import Features, NetworkMetric, Score, undefined
+from ..networks.scores import Scores
+from ..results.pairs import group_codes, in_split, video_codes
+from .extraction import Extraction
+from .extractor import feature_key
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One method's result in one column. Per-pair arrays span the whole pair table."""
+
+    score: Score
+    n_expected: int
+    n_groups: int
+    source_lean: float | None = None  # the share of swaps nearer to their source than their target
+
+
+class Scorer:
+    def __init__(self, extraction: Extraction) -> None:
+        self._extraction, self._plan = extraction, extraction.plan
+        pairs, reals = self._plan.table.pairs, extraction.reals
+        owners = {pair.target: pair.target_identity for pair in pairs}
+        sources = {pair.source: pair.source_identity for pair in pairs if pair.source}
+        gallery = {f: name for f, name in (owners | sources).items() if reals[f].face}
+        row = {frame: index for index, frame in enumerate(gallery)}
+        self._real_keys = [reals[frame].key() for frame in gallery]
+        self._identities = pd.factorize(pd.Series(list(gallery.values()), dtype=object))[0]
+        self._is_source = np.array([frame in sources for frame in gallery], bool)
+        self._target_rows = np.array([row.get(pair.target, -1) for pair in pairs])
+        self._source_rows = np.array([row.get(pair.frames[-1], -1) for pair in pairs])
+        self._real = lru_cache(maxsize=1)(self._read_real)
+
+    def cell(self, method: str, metric: NetworkMetric) -> Cell:
+        chosen = in_split(self._plan.pairs, metric.split)
+        rows = np.flatnonzero(chosen & (self._target_rows >= 0) & (self._source_rows >= 0))
+        if not len(rows):
+            reason = (
+                "every pair is excluded"
+                if chosen.any()
+                else f"no pair is known to be in the split '{metric.split}'"
+            )
+            return Cell(undefined(reason), 0, 0)
+        features = self._features(method, metric, rows)
+        used = features.swap[features.scored], features.real
+        if broken := sum(int((~np.isfinite(part)).any(axis=1).sum()) for part in used):
+            score = undefined(f"{metric.network} gave NaN or infinite values for {broken} frames")
+        else:
+            score = metric.score(features)
+
+        def spread(values: Array | None) -> Array | None:
+            if values is None:
+                return None
+            whole = np.full(len(chosen), np.nan)
+            whole[rows] = values
+            return whole
+
+        score = replace(score, values=spread(score.values), references=spread(score.references))
+        lean = _source_lean(features, metric.output) if self._plan.table.has_sources else None
+        return Cell(score, len(rows), len(np.unique(features.groups[features.scored])), lean)
+
+    def _features(self, method: str, metric: NetworkMetric, rows: Array) -> Features:
+        pairs, network = self._plan.pairs.iloc[rows], self._plan.protocol.network(metric.network)
+        names = pairs["pair_id"].tolist()
+        swaps = [self._extraction.swaps[method][name] for name in names]
+        scored = np.array([swap.face is not None for swap in swaps])
+        source_rows, target_rows = self._source_rows[rows], self._target_rows[rows]
+        if isinstance(network, Scores):
+            swap, real, listed = network.look_up(method, names)
+            scored &= listed
+            source_rows = target_rows = np.arange(len(rows))
+        else:
+            values = network.outputs[metric.output]
+            real = self._real(metric.network, metric.degradation)[:, values]
+            swap = np.full((len(rows), real.shape[1]), np.nan, np.float32)
+            if keys := [feature_key(s.key(), metric.degradation) for s in swaps if s.face]:
+                swap[scored] = self._extraction.extractors[metric.network].rows(keys)[:, values]
+        return Features(
+            swap,
+            scored,
+            group_codes(pairs),
+            video_codes(pairs),
+            real,
+            self._identities,
+            self._is_source,
+            source_rows,
+            target_rows,
+        )
+
+    def _read_real(self, network: str, degradation: Degradation | None) -> Array:
+        keys = [feature_key(key, degradation) for key in self._real_keys]
+        return self._extraction.extractors[network].rows(keys)
+
+
+def _source_lean(features: Features, output: str) -> float | None:
+    if output not in ("identity", "pose") or not features.scored.any():
+        return None
+    three = (rows[features.scored] for rows in (features.swap, features.source, features.target))
+    swap, source, target = map(unit, three) if output == "identity" else three
+    return float(
+        np.mean(np.linalg.norm(swap - source, axis=1) < np.linalg.norm(swap - target, axis=1))
+    )

@@ -1,0 +1,150 @@
+"""From frames to the face that matters in each."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache as remember
+
+import numpy as np
+
+from ..cache.store import Cache
+from ..core.arrays import Pixels
+from ..core.hashing import key_of
+from ..core.once import Once
+from ..datasets.dataset import Pair
+from ..faces.face import Face, Shot, Size, counterpart, largest, size_of
+from ..media.degradations import h264
+from ..media.failures import FrameError, NoFace
+from ..media.frames import DECODER_VERSION, Frame
+from ..media.reader import FrameReader
+from ..methods.method import Order
+from ..weights.fetch import obtain
+from .plan import Plan
+from .signatures import ENGINE_VERSION
+
+VIDEO_CODECS = {"h264", "hevc", "mpeg4", "vp8", "vp9", "av1", "libdav1d"}
+
+GetPixels = Callable[[], Pixels]
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """What is known of a frame. Only `ok` has a face; `no_face` still has pixels."""
+
+    status: str
+    reason: str | None = None
+    digest: str = ""  # of its pixels
+    size: Size = (0, 0)
+    codec: str = ""
+    face: Face | None = None
+    alone: bool = True  # no other face is in the frame
+
+    def key(self, face: Face | None = None) -> str:
+        """Identifies these pixels together with a face, by default their own."""
+        face = face or self.face
+        return hashlib.sha256(
+            self.digest.encode() + (face.to_bytes() if face else b"")
+        ).hexdigest()[:32]
+
+
+class Sighter:
+    """Thread-safe. Decodes a frame, and looks for its faces, only if the cache cannot answer."""
+
+    def __init__(self, plan: Plan, cache: Cache, device: str) -> None:
+        self.plan, self.device = plan, device
+        self.searched = 0
+        self._device_type = device.partition(":")[0]
+        self._pictures = cache.shelf("pictures", DECODER_VERSION, ENGINE_VERSION)
+        self._faces = cache.shelf("faces", plan.finder, self._device_type)
+        stored = (frame for supply in plan.supplies.values() for frame in supply.frames)
+        self.reader = FrameReader([*plan.contents, *stored])
+        finder = plan.protocol.finder
+        self._find = Once(lambda _: finder.load(obtain(finder), device))
+
+    def real(self, frame: Frame) -> tuple[Sighting, GetPixels]:
+        def choose(faces: Callable[[], list[Face]], _: Size) -> tuple[Face | None, bool]:
+            found = faces()
+            return largest(found) or self.plan.table.landmarks.get(frame), len(found) < 2
+
+        return self._sight(
+            self.plan.contents[frame], lambda: self.reader.read(frame), choose, frame
+        )
+
+    def swap(
+        self, name: str, pair: Pair, source: Sighting, target: Sighting
+    ) -> tuple[Sighting, GetPixels]:
+        protocol, supply = self.plan.protocol, self.plan.supplies[name]
+        declared = protocol.methods[name].codec
+        order = Order(
+            pair,
+            lambda: self.shot(pair.frames[-1], source),
+            lambda: self.shot(pair.target, target),
+            self.reader.read,
+            self.device,
+        )
+
+        def produce() -> tuple[Pixels, str]:
+            pixels, codec = supply.produce(order)
+            if protocol.equalise and (declared or codec) not in VIDEO_CODECS:
+                return h264(pixels, protocol.equalise), "h264"
+            return pixels, declared or codec
+
+        def choose(faces: Callable[[], list[Face]], size: Size) -> tuple[Face | None, bool]:
+            assert target.face is not None
+            expected = target.face.rescaled(target.size, size)
+            if protocol.swap_faces == "target" or target.face is self.plan.table.landmarks.get(
+                pair.target
+            ):
+                return expected, True
+            return counterpart(faces(), expected, target.alone), True
+
+        recipe = supply.contents and key_of(
+            supply.contents[pair.pair_id],
+            pair.pair_id,
+            source.key(),
+            target.key(),
+            declared,
+            protocol.equalise,
+            self._device_type,
+        )
+        return self._sight(recipe or None, produce, choose, "the swap")
+
+    def shot(self, frame: Frame, sighting: Sighting) -> Shot:
+        assert sighting.face is not None
+        return Shot(self.reader.read(frame)[0], sighting.face)
+
+    def _sight(
+        self,
+        recipe: str | None,
+        produce: Callable[[], tuple[Pixels, str]],
+        choose: Callable[[Callable[[], list[Face]], Size], tuple[Face | None, bool]],
+        name: object,
+    ) -> tuple[Sighting, GetPixels]:
+        produce = remember(produce)
+        known = self._pictures.get(recipe) if recipe else None
+        try:
+            digest, width, height, codec = json.loads(known) if known else _describe(*produce())
+        except FrameError as error:
+            return Sighting(error.status, str(error)), lambda: produce()[0]
+        if recipe and not known:
+            self._pictures.put(recipe, json.dumps([digest, width, height, codec]).encode())
+
+        def faces() -> list[Face]:
+            if (found := self._faces.get(digest)) is None:
+                found = b"".join(face.to_bytes() for face in self._find(None)(produce()[0]))
+                self._faces.put(digest, found)
+                self.searched += 1
+            return Face.list_from(found)
+
+        face, alone = choose(faces, (width, height))
+        status, reason = ("ok", None) if face else (NoFace.status, f"{name}: no face found")
+        return Sighting(
+            status, reason, digest, (width, height), codec, face, alone
+        ), lambda: produce()[0]
+
+
+def _describe(pixels: Pixels, codec: str) -> tuple[str, int, int, str]:
+    digest = hashlib.sha256(np.ascontiguousarray(pixels).data)
+    digest.update(repr(pixels.shape).encode())
+    return digest.hexdigest()[:32], *size_of(pixels), codec

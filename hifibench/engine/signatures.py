@@ -1,0 +1,87 @@
+"""The columns of a run, each with all that decides it besides the method."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..core.hashing import key_of
+from ..media.degradations import DEGRADATION_VERSION
+from ..media.frames import DECODER_VERSION
+from ..metrics.metric import DerivedMetric, NetworkMetric
+from ..results.pairs import group_codes, in_split, video_codes
+from .plan import Plan
+
+ENGINE_VERSION = 1  # covers the choice of faces, alignment, paste-back and the bootstrap
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    metric: NetworkMetric
+    signed: dict[str, Any]
+    swept: bool = False  # a step of the sweep, rather than a column of the summary
+
+    @property
+    def id(self) -> tuple[str, str]:
+        return self.name, str(self.metric.degradation) if self.swept else ""
+
+
+def sign_scene(plan: Plan) -> dict[str, Any]:
+    """What all columns share: the pairs, their content, and how faces are found."""
+    pairs, given = plan.pairs, plan.table.landmarks
+    identities = pd.factorize(pd.concat([pairs["target_identity"], pairs["source_identity"]]))[0]
+    frames = [
+        (
+            plan.contents[frame],
+            frame.index,
+            given[frame].to_bytes().hex() if frame in given else None,
+        )
+        for pair in plan.table.pairs
+        for frame in pair.frames
+    ]
+    return {
+        "pairs": {
+            "count": len(pairs),
+            "names and groups": key_of(pairs["pair_id"].tolist(), group_codes(pairs).tolist()),
+            "identities": key_of(identities.tolist()),
+            "content": key_of(frames),
+        },
+        "face finder": plan.finder,
+        "swap_faces": plan.protocol.swap_faces,
+        "equalise": plan.protocol.equalise,
+        "precision": "float32",
+        "code": {
+            "engine": ENGINE_VERSION,
+            "decoder": DECODER_VERSION,
+            "degradations": DEGRADATION_VERSION,
+        },
+    }
+
+
+def sign_columns(plan: Plan, scene: dict[str, Any]) -> list[Column]:
+    """The measured columns, then the steps of the sweep."""
+    protocol, measured = plan.protocol, plan.protocol.measured()
+
+    def column(name: str, metric: NetworkMetric, swept: bool = False) -> Column:
+        under_test = metric.network == protocol.subject
+        network = "the subject under test" if under_test else plan.networks[metric.network]
+        signed = {**scene, "network": network, "metric": metric.describe()}
+        if metric.split:
+            signed["pairs of the split"] = key_of(in_split(plan.pairs, metric.split).tolist())
+        if (aggregate := metric.aggregate()) and aggregate.level == "video":
+            signed["videos"] = key_of(video_codes(plan.pairs).tolist())
+        return Column(name, metric, signed, swept)
+
+    columns = [column(name, metric) for name, metric in measured.items()]
+    for name in protocol.sweep.metrics if protocol.sweep else ():
+        for step in protocol.sweep.steps() if protocol.sweep else ():
+            columns.append(
+                column(name, measured[name].model_copy(update={"degradation": step}), swept=True)
+            )
+    return columns
+
+
+def sign_derived(metric: DerivedMetric, columns: list[Column]) -> dict[str, Any]:
+    inputs = {c.name: c.signed for c in columns if c.name in metric.inputs() and not c.swept}
+    return {"metric": metric.describe(), "columns": inputs}

@@ -1,0 +1,51 @@
+"""Results that are aligned crops, and the table of transforms that puts them back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..core.arrays import Array, Pixels
+from ..core.errors import InputError
+from ..core.tables import read_table, write_table
+from ..faces.align import paste_back
+from ..faces.face import Size, size_of
+from ..media.failures import Unreadable
+
+TRANSFORMS_FILE = "transforms.csv"
+_COLUMNS = ("pair_id", "width", "height", "m00", "m01", "m02", "m10", "m11", "m12")
+
+
+@dataclass(frozen=True)
+class Transform:
+    matrix: Array  # 2×3, from the target frame's pixels to the crop's
+    size: Size
+
+
+def write_transforms(path: Path, transforms: Mapping[str, Transform]) -> None:
+    rows = ([name, *t.size, *t.matrix.ravel().tolist()] for name, t in transforms.items())
+    write_table(path, _COLUMNS, rows)
+
+
+def read_transforms(path: Path) -> dict[str, Transform]:
+    transforms = {}
+    for row in read_table(path, _COLUMNS):
+        matrix = np.array([row.number(name) for name in _COLUMNS[3:]]).reshape(2, 3)
+        width, height = row.index("width"), row.index("height")
+        if not (width and height and np.isfinite(matrix).all() and np.linalg.det(matrix[:, :2])):
+            raise InputError(f"{row.place}: not an invertible transform to a crop")
+        if row["pair_id"] in transforms:
+            raise InputError(f"{row.place}: a second transform for {row['pair_id']}")
+        transforms[row["pair_id"]] = Transform(matrix, (width, height))
+    return transforms
+
+
+def paste_resized(crop: Pixels, frame: Pixels, matrix: Array, size: Size) -> Pixels:
+    """Paste back a crop that was cut at `size`, and may have been enlarged or reduced since."""
+    scale = np.divide(size_of(crop), size)
+    if abs(scale[0] / scale[1] - 1) > 0.01:
+        raise Unreadable("{}×{} is not the shape of a {}×{} crop".format(*size_of(crop), *size))
+    scaled = matrix * scale[:, None]
+    scaled[:, 2] += (scale - 1) / 2  # coordinates are those of pixel centres
+    return paste_back(crop, frame, scaled)

@@ -1,0 +1,86 @@
+"""Results that were made elsewhere and saved in a folder or a zip."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from ..cache.store import Cache
+from ..core.arrays import Pixels
+from ..core.errors import InputError
+from ..core.files import children
+from ..core.settings import UserPath
+from ..datasets.dataset import Dataset, PairTable
+from ..datasets.ffpp import FaceForensics
+from ..datasets.ffpp_tree import COMPRESSION_FOLDERS, FAKES, compressed
+from ..media.failures import Missing
+from .aligned import TRANSFORMS_FILE, Transform, paste_resized, read_transforms
+from .matching import match_results
+from .method import Method, Order, Supply
+
+
+class Files(Method):
+    path: UserPath
+    transforms: UserPath | None = None  # declares aligned crops, as does a transforms.csv in `path`
+    whole_frames: bool = False  # declares that results which look like crops are not
+    first_frame: int | None = Field(None, ge=0, le=1)  # the number of a video's first frame file
+
+    def check(self) -> None:
+        if not self.path.exists():
+            raise InputError(f"{self.path}: no such folder")
+
+    def supply(self, table: PairTable, cache: Cache) -> Supply:
+        frames = match_results(self.path, table.pairs, self.first_frame)
+        contents = {pair.pair_id: "missing" for pair in table.pairs}
+        contents.update({name: frame.content(cache) for name, frame in frames.items()})
+        transforms = self._transforms()
+        for name in frames.keys() & transforms.keys():
+            contents[name] += f" {transforms[name].matrix.tolist()} {transforms[name].size}"
+
+        def produce(order: Order) -> tuple[Pixels, str]:
+            name = order.pair.pair_id
+            if name not in frames or (transforms and name not in transforms):
+                raise Missing(f"no {'transform' if name in frames else 'file'} for {name}")
+            pixels, codec = order.read(frames[name])
+            if place := transforms.get(name):
+                pixels = paste_resized(pixels, order.target().pixels, place.matrix, place.size)
+            return pixels, codec
+
+        if transforms:
+            contents.update(dict.fromkeys(contents.keys() - transforms.keys(), "no transform"))
+        return Supply(
+            contents, produce, list(frames.values()), not (transforms or self.whole_frames)
+        )
+
+    def _transforms(self) -> dict[str, Transform]:
+        path = self.transforms or self.path / TRANSFORMS_FILE
+        if not (self.transforms or path.is_file()):
+            return {}
+        if not (transforms := read_transforms(path)):
+            raise InputError(f"{path}: the table has no rows")
+        return transforms
+
+
+class FfppFakes(Method):
+    """A method's folder inside the FaceForensics++ tree. The row is left out if there is none."""
+
+    folder: str
+    first_frame: int | None = Field(None, ge=0, le=1)
+
+    def is_present(self, dataset: Dataset) -> bool:
+        return self._path(dataset) is not None
+
+    def supply(self, table: PairTable, cache: Cache) -> Supply:
+        path = self._path(table.dataset)
+        files = Files(kind="files", path=path, whole_frames=True, first_frame=self.first_frame)
+        return files.supply(table, cache)
+
+    def _path(self, dataset: Dataset) -> Path | None:
+        if not isinstance(dataset, FaceForensics):
+            return None
+        folder = dataset.tree / FAKES / self.folder
+        if places := compressed(folder, dataset.compression):
+            return places[0]
+        # Videos released on their own come at one quality, which stands for the default.
+        levels = [name for names in COMPRESSION_FOLDERS.values() for name in names]
+        bare = children(folder) and not any((folder / name).is_dir() for name in (*levels, "masks"))
+        return folder if bare and dataset.compression == "c23" else None

@@ -1,0 +1,107 @@
+"""Which result file belongs to which pair. Files are matched by name, never by position."""
+
+import os
+import unicodedata
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from ..core.errors import InputError, some
+from ..core.files import is_litter
+from ..datasets.dataset import Pair
+from ..media.frames import Frame, MediaFile, open_archive
+from ..media.images import IMAGE_SUFFIXES
+from ..media.videos import VIDEO_SUFFIXES
+
+_SUFFIXES = VIDEO_SUFFIXES | IMAGE_SUFFIXES.keys()
+
+
+def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) -> dict[str, Frame]:
+    """By pair_id: `<pair_id>.png`, `<video>.mp4` or `<video>/<frame>.png`, at any depth."""
+    named: dict[str, list[MediaFile]] = defaultdict(list)
+    numbered: dict[str, dict[int, list[MediaFile]]] = defaultdict(lambda: defaultdict(list))
+    for folder, name, file in _listing(path):
+        stem, suffix = os.path.splitext(_normal(name))  # noqa: PTH122
+        if suffix.lower() in _SUFFIXES:
+            named[stem].append(file)
+            if stem.isdecimal() and not file.is_video:
+                numbered[_normal(folder)][int(stem)].append(file)
+    if first_frame is None:
+        _check_numbering(path, pairs, numbered)
+
+    frames = {}
+    for pair in pairs:
+        index, video = pair.target.index, _normal(pair.video or "")
+        claims = [
+            f for f in named.get(_normal(pair.pair_id), ()) if index is not None or not f.is_video
+        ]
+        if video and index is not None:
+            claims += [file for file in named.get(video, ()) if file.is_video]
+            claims += numbered.get(video, {}).get(index + (first_frame or 0), [])
+        if len(set(claims)) > 1:
+            raise InputError(f"several files claim the pair {pair.pair_id}: {some(claims)}")
+        if claims:
+            frames[pair.pair_id] = Frame(claims[0], index)
+    if not frames:
+        found = some(files[0].member or files[0].path.name for files in named.values())
+        raise InputError(
+            f"{path}: no file is named after a pair, such as {pairs[0].pair_id}.png; it holds "
+            f"{found or 'no images or videos'}. In a name the target comes first, then the source."
+        )
+    return frames
+
+
+def _normal(name: str) -> str:
+    """macOS stores accents as separate characters."""
+    return unicodedata.normalize("NFC", name)
+
+
+def _listing(path: Path) -> Iterator[tuple[str, str, MediaFile]]:
+    """Every file, after its folder's name and its own."""
+    if path.is_dir():
+        yield from _walk(path, set())
+    elif zipfile.is_zipfile(path):
+        try:
+            members = open_archive(path).namelist()
+        except zipfile.BadZipFile as error:
+            raise InputError(f"{path}: a damaged zip: {error}") from None
+        for member in members:
+            inner = PurePosixPath(member.replace("\\", "/"))
+            if not is_litter(inner):
+                yield inner.parent.name, inner.name, MediaFile(path, member)
+    else:
+        raise InputError(f"{path}: not a folder, a zip or a .safetensors checkpoint")
+
+
+def _walk(folder: Path, around: set[Path]) -> Iterator[tuple[str, str, MediaFile]]:
+    if (real := folder.resolve()) in around:  # a link that leads back
+        return
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if is_litter(PurePosixPath(entry.name)):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, around | {real})
+        else:
+            yield folder.name, entry.name, MediaFile(folder / entry.name)
+
+
+def _check_numbering(
+    path: Path, pairs: Sequence[Pair], numbered: dict[str, dict[int, list[MediaFile]]]
+) -> None:
+    """Frames numbered from one would each be scored against the next frame's target."""
+    wanted = defaultdict(set)
+    for pair in pairs:
+        if pair.video in numbered and pair.target.index is not None:
+            wanted[pair.video].add(pair.target.index)
+    from_one = [
+        video
+        for video, indices in wanted.items()
+        if not (numbers := numbered[video].keys()) <= indices
+        and (min(numbers) == 1 or numbers <= {index + 1 for index in indices})
+    ]
+    if len(from_one) > len(wanted) / 2:
+        raise InputError(
+            f"{path}: the frames in {from_one[0]}/ seem to be numbered from 1. "
+            "Say so with the method's setting first_frame=1, or set first_frame=0."
+        )

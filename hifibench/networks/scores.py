@@ -1,0 +1,45 @@
+"""A detector that ran elsewhere, given as a table of its scores."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..core.settings import UserPaths
+from ..core.tables import read_table
+from ..weights.catalogue import pick
+from .network import ALL, Network
+
+REAL = "real"  # the method name under which the table lists the target frames
+
+
+class Scores(Network):
+    """`files` names a table of `method`, `pair_id` and `score`, where higher is more fake."""
+
+    outputs = {"fake": ALL}
+
+    files: UserPaths
+
+    def check(self, files: Sequence[Path]) -> None:
+        self.read()
+
+    def read(self) -> dict[tuple[str, str], float]:
+        scores = {}
+        for row in read_table(pick(self.files), ["method", "pair_id"], ["score"]):
+            if (key := (row["method"], row["pair_id"])) in scores:
+                raise InputError(f"{row.place}: a second score for {' '.join(key)}")
+            scores[key] = row.number("score") if row["score"] else float("nan")
+        return scores
+
+    def look_up(self, method: str, pair_ids: Sequence[str]) -> tuple[Array, Array, Array]:
+        """The swaps' scores, their targets', and which pairs have both."""
+        scores = self.read()
+        listed = np.array(
+            [(method, name) in scores and (REAL, name) in scores for name in pair_ids]
+        )
+        swaps, targets = (
+            np.array([[scores.get((who, name), 0)] for name in pair_ids]) for who in (method, REAL)
+        )
+        return swaps, targets, listed

@@ -1,0 +1,122 @@
+"""From a protocol's name or file, and the user's changes, to a checked protocol."""
+
+from collections.abc import Iterable, Mapping
+from glob import escape, glob
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ..core.documents import Document, assign, merge, read_document
+from ..core.errors import InputError, unknown
+from ..core.progress import log
+from ..core.settings import validate
+from ..metrics.metric import DerivedMetric
+from .model import Protocol
+
+CHECKPOINT_SUFFIX = ".safetensors"
+
+
+def builtin_protocols() -> dict[str, Path]:
+    folder = Path(str(files("hifibench.protocols")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_protocol(name: str, folder: Path = Path()) -> Path:
+    """A file, else the built-in protocol called `name` or `protocols/<name>.yaml`."""
+    if (path := folder / Path(name).expanduser()).is_file():
+        return path
+    builtin = builtin_protocols()
+    for stem, file in builtin.items():
+        if Path(name).as_posix() in (stem, f"protocols/{stem}.yaml"):
+            return file
+    raise InputError(f"no file {path}, and {unknown('protocol', Path(name).stem, builtin)}")
+
+
+def load_protocol(
+    protocol: str | Path | Mapping[str, Any],
+    changes: Iterable[tuple[str, Any]] = (),
+    methods: Mapping[str, Any] | None = None,
+) -> Protocol:
+    """Read a protocol, add `methods`, and then set each dotted key of `changes`."""
+    if isinstance(protocol, Mapping):
+        name, document = "the protocol", _from_mapping(protocol)
+    else:
+        path = find_protocol(str(protocol))
+        name, document = str(path), read_document(path, find_protocol, name=path.stem)
+    if methods:
+        listed = document.get("methods")
+        document["methods"] = {**(listed if isinstance(listed, dict) else {}), **methods}
+    for key, value in changes:
+        document = assign(document, key, value)
+    return validate(Protocol, document, name)
+
+
+def _from_mapping(protocol: Mapping[str, Any]) -> Document:
+    parent = protocol.get("extends")
+    base = read_document(find_protocol(str(parent)), find_protocol) if parent else {}
+    return merge({**base, "name": "run"}, {k: v for k, v in protocol.items() if k != "extends"})
+
+
+def methods_at(name: str, path: str | Path) -> dict[str, Document]:
+    """The row that `--method NAME=PATH` adds, or the rows if both hold a `*`."""
+    location = str(Path(path).expanduser())
+    if "*" not in name:
+        kind = "checkpoint" if location.endswith(CHECKPOINT_SUFFIX) else "files"
+        return {name: {"kind": kind, "path": location}}
+    if name.count("*") != 1 or location.count("*") != 1:
+        raise InputError(
+            f"--method {name}={path}: a series needs one * in the name and one in the path"
+        )
+    before, after = location.split("*")
+    parts = [
+        match[len(before) : len(match) - len(after)]
+        for match in glob(f"{escape(before)}*{escape(after)}")
+    ]
+    rows: dict[str, Document] = {}
+    for part in sorted(parts, key=lambda part: (len(part), part)):  # so that 900 precedes 1000
+        match = before + part + after
+        if Path(match).is_dir() or match.endswith((CHECKPOINT_SUFFIX, ".zip")):
+            label = (
+                part.removesuffix(CHECKPOINT_SUFFIX)
+                .removesuffix(".zip")
+                .removeprefix(name.partition("*")[0])
+            )
+            if (row := name.replace("*", label)) in rows:
+                raise InputError(f"--method {name}={path}: two matches would be called {row}")
+            rows |= methods_at(row, match)
+    if not rows:
+        raise InputError(f"--method {name}={path}: no folder, zip or checkpoint matches")
+    return rows
+
+
+def select(protocol: Protocol, only: Iterable[str], skip: Iterable[str]) -> Protocol:
+    """Keep some methods and metrics. A network's name stands for the metrics that use it."""
+    wanted, unwanted = _expand(protocol, only, "--only"), _expand(protocol, skip, "--skip")
+    derived = {n: m for n, m in protocol.metrics.items() if isinstance(m, DerivedMetric)}
+    wanted |= {term for name in wanted & derived.keys() for term in derived[name].inputs()}
+
+    def kept(named: Mapping[str, Any]) -> dict[str, Any]:
+        chosen = wanted & named.keys() or named.keys()
+        return {name: part for name, part in named.items() if name in chosen - unwanted}
+
+    methods, metrics = kept(protocol.methods), kept(protocol.metrics)
+    for name in derived.keys() & metrics.keys():
+        if lost := set(derived[name].inputs()) - metrics.keys():
+            log.info("Leaving out %s, which needs %s.", name, min(lost))
+            del metrics[name]
+    sweep = protocol.sweep
+    if sweep:
+        swept = tuple(name for name in sweep.metrics if name in metrics)
+        sweep = sweep.model_copy(update={"metrics": swept}) if swept else None
+    return protocol.model_copy(update={"methods": methods, "metrics": metrics, "sweep": sweep})
+
+
+def _expand(protocol: Protocol, names: Iterable[str], flag: str) -> set[str]:
+    direct = {*protocol.methods, *protocol.metrics}
+    found = set()
+    for name in [names] if isinstance(names, str) else names:
+        users = {key for key, metric in protocol.measured().items() if metric.network == name}
+        if name not in direct and not users:
+            raise InputError(f"{flag}: {unknown('method or metric', name, direct)}")
+        found |= {name} if name in direct else users
+    return found

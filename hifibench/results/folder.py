@@ -1,0 +1,110 @@
+"""Run folders on disk.
+
+A run is first written whole to a hidden folder. Renaming that to `.finished` commits it; its files
+then move into place, and until they all have, readers look there first. So a folder always opens
+as the old run or the new one, and no file that hifibench did not write is touched.
+"""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow
+from pydantic import ValidationError
+
+from ..core.errors import InputError
+from ..core.files import replacing, scratch_name, write_whole
+from .model import FORMAT_VERSION, THUMBNAIL_COLUMNS, Results, RunRecord
+
+RECORD = "run.json"
+TABLES = (
+    "pairs",
+    "samples",
+    "summary",
+    "details",
+    "references",
+    "replicates",
+    "sweeps",
+    "thumbnails",
+)
+_FINISHED = ".finished"
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a folder in which a run would overwrite somebody else's file."""
+    if any(place.exists() and not place.is_dir() for place in (folder, *folder.parents)):
+        raise InputError(f"{folder} is not a folder; choose another --out")
+    if not os.access(next(p for p in (folder, *folder.absolute().parents) if p.exists()), os.W_OK):
+        raise InputError(f"{folder} cannot be written; choose another --out")
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        record = json.loads(_newest(folder, RECORD).read_bytes())
+        if record["hifibench"]:
+            return _check_format(record["format"], folder)
+    for name in (RECORD, *(f"{table}.parquet" for table in TABLES)):
+        if (folder / name).exists():
+            raise InputError(
+                f"{folder / name} is not part of a hifibench run; choose another --out"
+            )
+
+
+def save(results: Results, folder: Path) -> Results:
+    check_destination(folder)
+    scratch = folder / scratch_name()
+    try:
+        for name in TABLES:
+            with replacing(scratch / f"{name}.parquet") as file:
+                getattr(results, name).to_parquet(file, index=False, compression="zstd")
+        write_whole(scratch / RECORD, results.record.model_dump_json(indent=2).encode() + b"\n")
+        _move_into_place(folder)
+        scratch.rename(folder / _FINISHED)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    _move_into_place(folder)
+    return replace(results, folder=folder)
+
+
+def load(run_dir: str | Path) -> Results:
+    """Open a run folder."""
+    folder = Path(run_dir).expanduser()
+    if not _newest(folder, RECORD).is_file():
+        raise InputError(f"{folder}: not a run folder, as it has no {RECORD}")
+    try:
+        content = json.loads(_newest(folder, RECORD).read_bytes())
+        _check_format(content["format"], folder)
+        record = RunRecord.model_validate(content)
+    except (ValueError, KeyError, TypeError, ValidationError):
+        raise InputError(f"{folder / RECORD}: not the record of a hifibench run") from None
+    return Results(record, **{name: _table(folder, name) for name in TABLES}, folder=folder)
+
+
+def _table(folder: Path, name: str) -> pd.DataFrame:
+    path = _newest(folder, f"{name}.parquet")
+    if name == "thumbnails" and not path.exists():  # people delete it before they pass a run on
+        return pd.DataFrame(columns=THUMBNAIL_COLUMNS)
+    try:
+        return pd.read_parquet(path)
+    except (OSError, pyarrow.ArrowException) as error:
+        raise InputError(f"{path}: {'damaged' if path.exists() else 'missing'}") from error
+
+
+def _check_format(version: int, folder: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has run format {version}, but this hifibench knows formats up to "
+            f"{FORMAT_VERSION}; upgrade hifibench"
+        )
+
+
+def _newest(folder: Path, name: str) -> Path:
+    return path if (path := folder / _FINISHED / name).exists() else folder / name
+
+
+def _move_into_place(folder: Path) -> None:
+    if (finished := folder / _FINISHED).is_dir():
+        for file in sorted(finished.iterdir(), key=lambda file: file.name == RECORD):
+            file.replace(folder / file.name)
+        finished.rmdir()

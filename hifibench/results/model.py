@@ -1,0 +1,93 @@
+"""What a run produced."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel
+
+from ..metrics.aggregate import Aggregate
+
+FORMAT_VERSION = 1
+STATUSES = ("ok", "missing", "unreadable", "no_face", "excluded")
+THUMBNAIL_COLUMNS = ["method", "pair_id", "example", "metric", "source", "target", "swap"]
+
+
+class ColumnRecord(BaseModel):
+    kind: str
+    label: str
+    unit: str
+    decimals: int
+    higher_is_better: bool
+    tolerance: float | None  # as the protocol states it
+    settings: dict[str, Any]
+    network: str | None  # its name in the protocol
+    network_kind: str | None
+    official_weights: bool  # also true where there are none
+    trained_on_people: int  # how many of the scored people the network was trained on
+    aggregate: Aggregate | None  # None for metrics without per-pair values
+    signature: str
+    signed: dict[str, Any]  # what the signature hashes, so that a refusal can name the difference
+
+
+class MethodRecord(BaseModel):
+    kind: str
+    control: bool
+    trained_with: list[str]
+    trained_on_people: int
+    own_sources: bool
+    statuses: dict[str, int]  # pairs by status
+    codec: str | None  # the commonest among its swaps; "none" if they were never stored
+    scale: float | None  # its frames' median size, as a multiple of their targets'
+    target_difference: float | None  # median over pairs, in grey levels: near 0 for a copy
+    roles_exchanged: bool
+
+    @property
+    def coverage(self) -> float:
+        """The share of the pairs that are not excluded whose swap could be scored."""
+        expected = sum(self.statuses.values()) - self.statuses["excluded"]
+        return self.statuses["ok"] / expected if expected else 0.0
+
+
+class RunRecord(BaseModel):
+    """The content of run.json."""
+
+    format: int = FORMAT_VERSION
+    hifibench: str
+    protocol: dict[str, Any]
+    notes: list[str]
+    real_codec: str | None
+    methods: dict[str, MethodRecord]
+    columns: dict[str, ColumnRecord]
+    weights: dict[str, list[str]]
+    libraries: dict[str, str]
+    device: str
+    timings: dict[str, float]  # seconds
+    computed: dict[str, int]  # how many frames each stage saw that the cache could not answer for
+
+
+@dataclass(frozen=True)
+class Results:
+    """A run's record and tables. docs/run-folders.md describes their columns."""
+
+    record: RunRecord
+    pairs: pd.DataFrame
+    samples: pd.DataFrame
+    summary: pd.DataFrame
+    details: pd.DataFrame  # method, pair_id, reason, target_difference
+    references: pd.DataFrame  # like `samples`, for each target frame in the swap's place
+    replicates: pd.DataFrame  # method, metric, replicates
+    sweeps: pd.DataFrame  # like `summary`, with degradation and strength
+    thumbnails: pd.DataFrame  # best, worst and failed examples, with their faces as JPEG bytes
+    folder: Path | None = field(default=None, compare=False)
+
+    def value(self, method: str, metric: str) -> float | None:
+        """One figure of the summary."""
+        value = self.summary.set_index(["method", "metric"]).at[(method, metric), "value"]
+        return None if pd.isna(value) else float(value)  # type: ignore[arg-type]
+
+    def shortfalls(self) -> dict[str, float]:
+        """The methods whose coverage is below the protocol's minimum."""
+        least = self.record.protocol["min_coverage"]
+        return {n: m.coverage for n, m in self.record.methods.items() if m.coverage < least}
