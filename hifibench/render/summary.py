@@ -1,0 +1,129 @@
+"""A run's figures as a table of methods by metrics."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from ..metrics.bootstrap import MIN_GROUPS
+from ..results.marks import Marks
+from ..results.model import ColumnRecord
+from ..results.ranking import rank
+from ..results.scores import Sheet
+from .table import NULL, Cell, Table, number
+
+
+@dataclass(frozen=True)
+class Shown:
+    """How a table shows one column."""
+
+    heading: str
+    metric: str | None = None  # None for a column that the run did not measure
+    scale: float = 1
+    decimals: int | None = None
+    marks: list[str] = field(default_factory=list)
+    given: dict[str, float] = field(default_factory=dict)  # by method, where there is no metric
+
+
+def arrow(higher_is_better: bool) -> str:
+    return "↑" if higher_is_better else "↓"
+
+
+def title(column: ColumnRecord) -> str:
+    unit = f" ({column.unit})" if column.unit else ""
+    return f"{column.label}{unit} {arrow(column.higher_is_better)}"
+
+
+def detail(column: ColumnRecord) -> str:
+    """The network, and the settings that tell columns of one label apart."""
+    settings = column.settings
+    parts = [column.network] if column.network and column.network != column.kind else []
+    if settings.get("split"):
+        parts.append(f"{settings['split']} split")
+    if degradation := settings.get("degradation"):
+        parts.append(f"{degradation['kind']}-{degradation['strength']}")
+    if settings.get("gallery", "all") != "all":
+        parts.append(f"gallery {settings['gallery']}")
+    if settings.get("distance", "l2") != "l2":
+        parts.append(settings["distance"].replace("_", " "))
+    return ", ".join(parts)
+
+
+def caption(column: ColumnRecord) -> str:
+    return f"{title(column)} {detail(column)}".strip()
+
+
+def scope(sheet: Sheet) -> str:
+    pairs, name = sheet.results.pairs, sheet.results.record.protocol["name"]
+    return f"{name}, {len(pairs):,} pairs in {pairs['group'].nunique():,} groups"
+
+
+class Tabulator:
+    """Makes the tables of one run, which share its marks and rankings."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.marks = sheet, Marks(sheet)
+        self._rank = cache(lambda metric: rank(sheet, metric))
+
+    def summary(self) -> Table:
+        shown = [Shown(title(column), name) for name, column in self.sheet.columns.items()]
+        return self.table(scope(self.sheet), shown, coverage=True)
+
+    def table(self, name: str, shown: list[Shown], coverage: bool = False) -> Table:
+        """The column of coverage is always there when a row lacks pairs."""
+        methods = self.sheet.methods
+        coverage |= any(method.coverage < 1 for method in methods.values())
+        rows = {
+            method: [self.name(method), *(self.cell(method, column) for column in shown)]
+            + [self._coverage(method)] * coverage
+            for method in methods
+        }
+        sections = [
+            [row for method, row in rows.items() if methods[method].control == control]
+            for control in (False, True)
+        ]
+        headings = [Cell("Method"), *map(self.heading, shown)] + [Cell("Scored")] * coverage
+        return Table(name, headings, [section for section in sections if section], self.notes())
+
+    def notes(self) -> list[str]:
+        bracketed = self.sheet.results.summary["ci_low"].notna().any()
+        return [
+            "Brackets: 95% bootstrap intervals over groups."
+            if bracketed
+            else f"No intervals or tests: they need per-pair values in {MIN_GROUPS} groups.",
+            *self.sheet.results.record.notes,
+        ]
+
+    def name(self, method: str) -> Cell:
+        return Cell(method, marks=self.marks.of_method(method))
+
+    def heading(self, shown: Shown, ranked: bool = True) -> Cell:
+        if shown.metric is None:
+            return Cell(shown.heading, marks=shown.marks)
+        column, marks = self.sheet.columns[shown.metric], self.marks.of_column(shown.metric)
+        if ranked and (remark := self._rank(shown.metric).remark):
+            marks.append(remark)
+        twins = sum(caption(other) == caption(column) for other in self.sheet.columns.values())
+        under = f"{detail(column)} ({shown.metric})".strip() if twins > 1 else detail(column)
+        return Cell(shown.heading, under, [*shown.marks, *marks])
+
+    def cell(self, method: str, shown: Shown) -> Cell:
+        if shown.metric is None:
+            if method in shown.given:
+                return number(shown.scale * shown.given[method], shown.decimals or 0)
+            return Cell(NULL, marks=["Not measured."])
+        figure, ranking = self.sheet.figure(method, shown.metric), self._rank(shown.metric)
+        place: Literal["best", "tied"] | None = (
+            "best" if method in ranking.best else "tied" if method in ranking.tied else None
+        )
+        return number(
+            figure.value and shown.scale * figure.value,
+            shown.decimals or self.sheet.columns[shown.metric].decimals,
+            figure.interval
+            and (shown.scale * figure.interval[0], shown.scale * figure.interval[1]),
+            self.marks.of_figure(method, shown.metric),
+            place,
+        )
+
+    def _coverage(self, method: str) -> Cell:
+        statuses = self.sheet.methods[method].statuses
+        return Cell(f"{statuses['ok']:,} of {sum(statuses.values()) - statuses['excluded']:,}")

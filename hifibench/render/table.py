@@ -1,0 +1,87 @@
+"""Tables and documents, before they take a format. All text in them is plain text."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count, product
+from string import ascii_lowercase
+from typing import Literal
+
+NULL = "n/a"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    under: str = ""  # a smaller second line: an interval, or a heading's network
+    marks: Sequence[str] = ()  # sentences, which become footnotes
+    rank: Literal["best", "tied"] | None = None
+    value: float | None = None
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: list[Cell]
+    sections: list[list[list[Cell]]]  # rows, with a rule between sections
+    notes: list[str] = field(default_factory=list)
+    labels: int = 1  # how many columns name the row
+
+    @property
+    def rows(self) -> list[list[Cell]]:
+        return [row for section in self.sections for row in section]
+
+    def footnotes(self) -> dict[str, str]:
+        """Each mark's letter, in reading order."""
+        marks = (mark for row in (self.headings, *self.rows) for cell in row for mark in cell.marks)
+        return dict(zip(dict.fromkeys(marks), _letters(), strict=False))
+
+    def remarks(self, best: str, tied: str) -> list[str]:
+        """The notes, after a legend for the format's way to show ranks."""
+        ranks = {cell.rank for row in self.rows for cell in row}
+        legend = [f"{best}: best."] * ("best" in ranks)
+        legend += [f"{tied}: not significantly worse than the best."] * ("tied" in ranks)
+        return [" ".join(legend)] * bool(legend) + self.notes
+
+    def blocks(self, widths: Sequence[int], room: int) -> list[list[int]]:
+        """The columns, in runs that fit the room. Each run repeats the labels."""
+        labels = list(range(self.labels))
+        blocks = [labels.copy()]
+        for column in range(self.labels, len(widths)):
+            if blocks[-1] != labels and sum(widths[c] for c in (*blocks[-1], column)) > room:
+                blocks.append(labels.copy())
+            blocks[-1].append(column)
+        return blocks
+
+
+def letters(cell: Cell, footnotes: dict[str, str]) -> str:
+    return ",".join(sorted(footnotes[mark] for mark in cell.marks))
+
+
+def number(
+    value: float | None,
+    decimals: int,
+    interval: tuple[float, float] | None = None,
+    marks: Sequence[str] = (),
+    rank: Literal["best", "tied"] | None = None,
+    sign: Literal["+", "-"] = "-",
+) -> Cell:
+    if value is None:
+        return Cell(NULL, marks=marks)
+    style = f"{sign}z.{decimals}f"
+    under = f"[{interval[0]:{style}}, {interval[1]:{style}}]" if interval else ""
+    return Cell(f"{value:{style}}", under, marks, rank, value, interval)
+
+
+def printable(text: str) -> str:
+    """Spell out characters that would steer a terminal, break a line or reorder text."""
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Cn", "Zl", "Zp") else c
+        for c in text
+    )
+
+
+def _letters() -> Iterator[str]:
+    for length in count(1):
+        yield from map("".join, product(ascii_lowercase, repeat=length))

@@ -1,0 +1,133 @@
+"""What a reader must know before trusting a row, a column or one figure."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+
+from .model import ColumnRecord, MethodRecord
+from .scores import Sheet, detects, terms
+
+NEAR_COPY = 2.0  # mean grey levels between the swap's face and the target's
+_NEAR_COPY_SHARE = 0.1
+_FEW_FOR_FRECHET = 2048  # Inception's features; with fewer rows their covariance is singular
+_LOSSLESS = {"none", "png", "ppm", "bmp", "tiff", "ffv1", "rawvideo"}
+_TRAINED_ON_FFPP = {"ffpp-xception", "dfb-xception", "sbi"}
+_FAILURES = {"missing": "missing", "unreadable": "unreadable", "no_face": "without a face"}
+
+
+class Marks:
+    """Each mark is a sentence. Overall carries those of its terms."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet, self._record = sheet, sheet.results.record
+
+    def of_method(self, name: str) -> list[str]:
+        method, marks = self._sheet.methods[name], []
+        if lost := _lost(method):
+            causes = [f"{n:,} {word}" for k, word in _FAILURES.items() if (n := method.statuses[k])]
+            scored, least = method.statuses["ok"], self._record.protocol["min_coverage"]
+            marks.append(
+                f"Partial coverage: {scored:,} of {scored + lost:,} pairs ({', '.join(causes)}). "
+                "The rest are misses in ID retrieval and left out elsewhere"
+                + (", where the row is not ranked." if method.coverage < least else ".")
+            )
+        if method.control:
+            return [*marks, "A control, which shows the scale and is never ranked."]
+        if (share := self._near_copies.get(name, 0)) >= _NEAR_COPY_SHARE:
+            marks.append(f"Near copies: {share:.0%} of its outputs nearly equal their targets.")
+        if method.roles_exchanged:
+            marks.append(
+                "Source and target look exchanged: it has the target's identity and the "
+                "source's pose."
+            )
+        if method.own_sources:
+            marks.append("Made from source frames of its own choice, not the protocol's.")
+        if method.trained_on_people:
+            marks.append(f"Trained on {method.trained_on_people:,} of the people scored here.")
+        return marks
+
+    def of_column(self, metric: str) -> list[str]:
+        marks = []
+        for name, column in self._terms(metric).items():
+            if not column.official_weights:
+                marks.append(f"The weights of {column.network} are not known to be official.")
+            if column.trained_on_people:
+                marks.append(
+                    f"{column.network} was trained on {column.trained_on_people:,} of the people "
+                    "scored here."
+                )
+            if column.network_kind in _TRAINED_ON_FFPP and self._includes_ffpp_training(column):
+                marks.append(
+                    f"{column.network} was trained on FaceForensics++, and these pairs are not "
+                    "limited to its test split."
+                )
+            figures = [self._sheet.figure(method, name) for method in self._sheet.methods]
+            if column.kind == "frechet" and any(0 < f.n_scored < _FEW_FOR_FRECHET for f in figures):
+                marks.append(
+                    f"A Fréchet distance from fewer than {_FEW_FOR_FRECHET:,} swaps is biased "
+                    "upwards; compare it only at equal counts."
+                )
+        return list(dict.fromkeys(marks))
+
+    def of_figure(self, name: str, metric: str) -> list[str]:
+        method, figure = self._sheet.methods[name], self._sheet.figure(name, metric)
+        if figure.value is None:
+            return [f"Undefined: {figure.reason}."]
+        marks = []
+        if figure.n_expected - figure.n_scored > _lost(method):
+            marks.append(f"Partial coverage: {figure.n_scored:,} of {figure.n_expected:,} pairs.")
+        for column in self._terms(metric).values():
+            recognises = column.kind in ("id_retrieval", "id_similarity")
+            if recognises and {column.network, column.network_kind} & set(method.trained_with):
+                marks.append(f"Scored by {column.network}, which the method was trained with.")
+            if detects(column) or column.kind in ("frechet", "kid", "smd2"):
+                marks += self._picture_marks.get(name, [])
+        return list(dict.fromkeys(marks))
+
+    def _terms(self, metric: str) -> dict[str, ColumnRecord]:
+        columns = self._sheet.columns
+        return {name: columns[name] for name in terms(metric, columns[metric])}
+
+    def _includes_ffpp_training(self, column: ColumnRecord) -> bool:
+        dataset = self._record.protocol["dataset"]
+        splits = dataset.get("split"), column.settings.get("split")
+        return dataset["kind"] == "ffpp" and "test" not in splits
+
+    @cached_property
+    def _near_copies(self) -> dict[str, float]:
+        details = self._sheet.results.details.dropna(subset="target_difference")
+        shares = (details["target_difference"] < NEAR_COPY).groupby(details["method"]).mean()
+        return {str(name): share for name, share in shares.items()}
+
+    @cached_property
+    def _picture_marks(self) -> dict[str, list[str]]:
+        methods = self._sheet.methods
+        codecs = {name: _codec(m.codec) for name, m in methods.items() if m.codec}
+        scales = {name: f"{m.scale:.2g}×" for name, m in methods.items() if m.scale}
+        marks: dict[str, list[str]] = {name: [] for name in methods}
+        for name in _odd_ones(codecs, _codec(self._record.real_codec)):
+            marks[name].append(
+                f"Its codec ({codecs[name]}) differs from other rows', which moves this figure."
+            )
+        for name in _odd_ones(scales, "1×"):
+            marks[name].append(
+                f"Its resolution ({scales[name]} the target's) differs from other rows', which "
+                "moves this figure."
+            )
+        return marks
+
+
+def _lost(method: MethodRecord) -> int:
+    return sum(method.statuses[status] for status in _FAILURES)
+
+
+def _codec(name: str | None) -> str:
+    return "lossless" if name in _LOSSLESS else str(name)
+
+
+def _odd_ones(values: Mapping[str, str], real: str) -> list[str]:
+    """Those unlike the real frames or, if no row is like these, unlike the majority."""
+    counts = Counter(values.values())
+    majority = [value for value, count in counts.items() if 2 * count > len(values)]
+    usual = [real] if real in counts else majority
+    return [name for name, value in values.items() if value not in usual]

@@ -1,0 +1,97 @@
+"""Which methods lead a column. Controls never do, and leaving out pairs does not help."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..metrics.aggregate import Estimate
+from .model import ColumnRecord
+from .paired import ALPHA, difference, holm
+from .scores import Scores, Sheet
+
+_MANY_PAIRS = 2000  # from here on, ROC statistics are tested on a tenth of the replicates
+
+
+@dataclass(frozen=True)
+class Ranking:
+    best: list[str] = field(default_factory=list)
+    tied: list[str] = field(default_factory=list)  # not significantly worse than the best
+    remark: str | None = None
+
+
+def rank(sheet: Sheet, metric: str) -> Ranking:
+    column, least = sheet.columns[metric], sheet.results.record.protocol["min_coverage"]
+    shown = {
+        name: figure
+        for name, method in sheet.methods.items()
+        if not method.control
+        and (figure := sheet.figure(name, metric)).value is not None
+        and figure.n_scored >= least * figure.n_expected
+    }
+    if len(shown) < 2:
+        return Ranking(list(shown))
+    counts = {name: figure.n_scored for name, figure in shown.items()}
+    scores: dict[str, Scores] = {}
+    if sheet.has_scores(metric):
+        scores = filled(sheet, {name: sheet.scores(name, metric) for name in shown})
+        stride = 10 if max(counts.values()) >= _MANY_PAIRS else 1
+        estimates = {name: own.estimate(stride) for name, own in scores.items()}
+    else:
+        estimates = {name: sheet.stored(name, metric) for name in shown}
+    best = leaders(column, estimates, counts)
+    leader = best[0]
+    if not scores and counts[leader] < max(counts.values()):
+        return Ranking(remark="Not ranked, since the leading row scored fewer pairs than another.")
+    rivals = [name for name in shown if name not in best]
+    groups = scores[leader].n_groups if scores else sheet.n_groups(leader)
+    tests = [
+        difference(
+            estimates[leader],
+            estimates[name],
+            groups,
+            (scores[leader], scores[name]) if scores else None,
+        )
+        for name in rivals
+    ]
+    tied = [name for name, p in zip(rivals, holm(tests), strict=True) if p and p >= ALPHA]
+    printed = leaders(column, {name: Estimate(f.value) for name, f in shown.items()}, counts)
+    remark = "Ranked with each unscored pair at the column's worst value, which changes the leader."
+    return Ranking(best, tied, None if leader in printed else remark)
+
+
+def leaders(
+    column: ColumnRecord, estimates: Mapping[str, Estimate], counts: Mapping[str, int]
+) -> list[str]:
+    """Those with the best value as it is printed and, among them, the most scored pairs."""
+    sign = 1 if column.higher_is_better else -1
+    merits = {
+        name: (sign * round(estimate.value, column.decimals), counts[name])
+        for name, estimate in estimates.items()
+        if estimate.value is not None
+    }
+    return [name for name, merit in merits.items() if merit == max(merits.values())]
+
+
+def filled(sheet: Sheet, scores: Mapping[str, Scores]) -> dict[str, Scores]:
+    """Give each pair that only others scored the worst value that any of them has."""
+    any_one = next(iter(scores.values()))
+    wanted = np.any([own.scored for own in scores.values()], axis=0)
+    # A higher score raises every statistic but the equal error rate.
+    high_is_good = np.array(
+        [
+            [sheet.columns[name].higher_is_better != (aggregate.statistic == "eer")]
+            for name, aggregate in zip(any_one.weights, any_one.aggregates, strict=True)
+        ]
+    )
+    seen = np.hstack([own.values for own in scores.values()])
+    low, high = (extreme.reduce(seen, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
+    worst, best = np.where(high_is_good, low, high), np.where(high_is_good, high, low)
+    return {
+        name: replace(
+            own,
+            values=np.where(wanted & ~own.scored, worst, own.values),
+            references=np.where(np.isnan(own.references), best, own.references),
+        )
+        for name, own in scores.items()
+    }

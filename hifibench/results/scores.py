@@ -1,0 +1,171 @@
+"""A run's per-pair values, from which figures can be made again for any choice of pairs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array
+from ..metrics.aggregate import Aggregate, Estimate
+from ..metrics.overall import Overall
+from .model import ColumnRecord, Results
+from .pairs import group_codes, video_codes
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A row of the summary."""
+
+    value: float | None
+    interval: tuple[float, float] | None = None
+    n_scored: int = 0
+    n_expected: int = 0
+    reason: str | None = None
+
+
+def figures(summary: pd.DataFrame) -> dict[tuple[str, str], Figure]:
+    """By method and metric."""
+    return {
+        (row["method"], row["metric"]): Figure(
+            None if pd.isna(row["value"]) else row["value"],
+            None if pd.isna(row["ci_low"]) else (row["ci_low"], row["ci_high"]),
+            row["n_scored"],
+            row["n_expected"],
+            None if pd.isna(row["reason"]) else row["reason"],
+        )
+        for row in summary.to_dict("records")
+    }
+
+
+def terms(name: str, column: ColumnRecord) -> dict[str, float]:
+    """The measured columns that make this one, with their weights."""
+    return dict(column.settings["terms"]) if column.kind == "overall" else {name: 1.0}
+
+
+def detects(column: ColumnRecord) -> bool:
+    """Whether the column is a statistic of a ROC curve."""
+    return column.aggregate is not None and column.aggregate.statistic not in ("mean", "rate")
+
+
+class _Thinned(Aggregate):
+    """Takes every nth replicate, as each costs a whole ROC curve."""
+
+    stride: int
+
+    def _statistic(
+        self, values: Array, references: Array, groups: Array, total: int
+    ) -> Callable[[Array], Array]:
+        statistic = super()._statistic(values, references, groups, total)
+        return lambda weights: statistic(weights[:, :: self.stride])
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One method's values in one column. Arrays span the pair table, so replicates are paired."""
+
+    weights: dict[str, float]  # of the terms: one, except in Overall
+    aggregates: tuple[Aggregate, ...]
+    values: Array  # terms × pairs; NaN where a pair does not count
+    references: Array
+    groups: Array
+    videos: Array
+
+    @property
+    def scored(self) -> Array:
+        return np.asarray(~np.isnan(self.values))
+
+    @property
+    def per_pair(self) -> Array:
+        return np.asarray(np.array(list(self.weights.values())) @ self.values)
+
+    @property
+    def n_scored(self) -> int:
+        return int(self.scored.sum(axis=1).min())
+
+    @property
+    def n_groups(self) -> int:
+        return min(np.count_nonzero(np.bincount(self.groups[row])) for row in self.scored)
+
+    def where(self, kept: Array) -> Self:
+        return replace(self, values=np.where(kept, self.values, np.nan))
+
+    def estimate(self, stride: int = 1) -> Estimate:
+        """`stride` thins the replicates of a ROC statistic."""
+        parts = {}
+        for row, (name, aggregate) in enumerate(zip(self.weights, self.aggregates, strict=True)):
+            if (
+                stride > 1
+                and len(self.weights) == 1
+                and aggregate.statistic not in ("mean", "rate")
+            ):
+                aggregate = _Thinned(**aggregate.model_dump(), stride=stride)
+            parts[name] = aggregate.estimate(
+                self.values[row], self.references[row], self.groups, self.videos
+            )
+        if list(self.weights.values()) == [1]:
+            return next(iter(parts.values()))
+        return Overall(kind="overall", terms=self.weights).combine(parts, self.n_groups)
+
+
+class Sheet:
+    """Looks up a run's figures and scores by method and metric."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.methods, self.columns = results.record.methods, results.record.columns
+        self._figures = figures(results.summary)
+        self._positions = {name: position for position, name in enumerate(self.methods)}
+
+    def figure(self, method: str, metric: str) -> Figure:
+        absent = Figure(None, reason="not measured in this method's run")
+        return self._figures.get((method, metric), absent)
+
+    def has_scores(self, metric: str) -> bool:
+        return all(self.columns[name].aggregate for name in terms(metric, self.columns[metric]))
+
+    def scores(self, method: str, metric: str) -> Scores:
+        weights = terms(metric, self.columns[metric])
+        aggregates = tuple(a for name in weights if (a := self.columns[name].aggregate))
+        values, references = (
+            np.array([table[name][self._positions[method]] for name in weights], float)
+            for table in (self._samples, self._references)
+        )
+        return Scores(weights, aggregates, values, references, *self._codes)
+
+    def statuses(self, method: str) -> Array:
+        return np.asarray(self._samples["status"][self._positions[method]])
+
+    def stored(self, method: str, metric: str) -> Estimate:
+        """The estimate of a column without per-pair values."""
+        table = self.results.replicates
+        found = table.loc[(table["method"] == method) & (table["metric"] == metric), "replicates"]
+        figure = self.figure(method, metric)
+        replicates = np.asarray(found.iloc[0], float) if len(found) and figure.interval else None
+        return Estimate(figure.value, figure.interval, replicates, figure.reason)
+
+    def n_groups(self, method: str) -> int:
+        return len(np.unique(self._codes[0][self.statuses(method) == "ok"]))
+
+    @cached_property
+    def _codes(self) -> tuple[Array, Array]:
+        return group_codes(self.results.pairs), video_codes(self.results.pairs)
+
+    @cached_property
+    def _samples(self) -> dict[str, Array]:
+        return self._matrices(self.results.samples)
+
+    @cached_property
+    def _references(self) -> dict[str, Array]:
+        return self._matrices(self.results.references)
+
+    def _matrices(self, table: pd.DataFrame) -> dict[str, Array]:
+        """Each column as methods × pairs."""
+        keys = pd.MultiIndex.from_product([list(self.methods), self.results.pairs["pair_id"]])
+        ordered = table.set_index(["method", "pair_id"]).reindex(keys)
+        return {
+            name: ordered[name].to_numpy().reshape(len(self.methods), -1)
+            for name in ordered.columns
+        }
