@@ -1,0 +1,65 @@
+"""What a generator must do for its checkpoints to be scored and swapped with."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..core.arrays import Pixels
+from ..core.errors import InputError
+from ..core.plugins import Plugin
+from ..faces.align import AlignedCrop
+from ..faces.face import Shot
+from ..media.failures import Unreadable
+from ..weights.checkpoints import Header
+from .aligned import paste_resized
+from .method import Swap
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+
+class Architecture(Plugin):
+    """A checkpoint's `kind` and `settings`: all that is needed, besides its tensors."""
+
+    family = "generators"
+
+    def crop(self) -> AlignedCrop:
+        """How the source and the target are cut from their frames."""
+        raise TypeError(f"{type(self).__name__} must define crop()")
+
+    def build(self, tensors: Mapping[str, "Tensor"], path: Path) -> "nn.Module":
+        """A deterministic module from source and target crops to the swap's, at any scale.
+
+        All three are N×3×H×W RGB in 0…1. `path` is for messages.
+        """
+        raise TypeError(f"{type(self).__name__} must define build()")
+
+    @classmethod
+    def convert(cls, file: Path) -> tuple[Header, Mapping[str, "Tensor"]]:
+        """A checkpoint's content, from weights that another project released."""
+        raise InputError(f"{cls.__name__} reads no other project's weights")
+
+    def load(self, tensors: Mapping[str, "Tensor"], path: Path, device: str) -> Swap:
+        import torch
+
+        crop, module = self.crop(), self.build(tensors, path).eval().to(device)
+
+        def swap(source: Shot, target: Shot, seed: int) -> Pixels:
+            crops = np.stack([crop(shot.pixels, shot.face) for shot in (source, target)])
+            with torch.inference_mode():
+                images = torch.from_numpy(crops).to(device).permute(0, 3, 1, 2) / 255
+                swapped = module(images[:1], images[1:])[0]
+            if not swapped.isfinite().all():
+                raise Unreadable(f"{path} gave pixels that are not finite")
+            pixels = to_pixels(swapped)
+            return paste_resized(pixels, target.pixels, crop.matrix(target.face), crop.size)
+
+        return swap
+
+
+def to_pixels(image: "Tensor") -> Pixels:
+    """From 3×H×W in 0…1."""
+    levels = (image.detach().float().clamp(0, 1) * 255).round().byte()
+    return levels.permute(1, 2, 0).contiguous().cpu().numpy()

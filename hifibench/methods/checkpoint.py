@@ -1,0 +1,47 @@
+"""A trained generator as a method."""
+
+from functools import cached_property
+from typing import Any
+
+from ..cache.store import Cache
+from ..core.documents import merge
+from ..core.settings import UserPath, validate
+from ..datasets.dataset import PairTable
+from ..weights.checkpoints import Header, read_checkpoint, read_header
+from .architecture import Architecture
+from .decoys import with_wrong_sources
+from .method import Generator, Supply, Swap
+
+
+class Checkpoint(Generator):
+    path: UserPath
+    settings: dict[str, Any] = {}  # changes to those that the checkpoint states
+    wrong_sources: bool = False  # a control: each pair gets a third person's face
+
+    @cached_property
+    def header(self) -> Header:
+        return read_header(self.path, "generator")
+
+    def architecture(self) -> Architecture:
+        stated = {**self.header.settings, "kind": self.header.kind}
+        return validate(Architecture, merge(stated, self.settings), self.path)
+
+    def check(self) -> None:
+        self.architecture()
+
+    def fingerprint(self, cache: Cache) -> Any:
+        return self.version, cache.digest(self.path), self.architecture().describe()
+
+    def supply(self, table: PairTable, cache: Cache) -> Supply:
+        supply = super().supply(table, cache)
+        return with_wrong_sources(supply, table, cache) if self.wrong_sources else supply
+
+    def load(self, device: str) -> Swap:
+        tensors = read_checkpoint(self.path, "generator")[1]
+        return self.architecture().load(tensors, self.path, device)
+
+    def recognisers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.header.recognisers, *self.trained_with)))
+
+    def trained_on(self) -> frozenset[str]:
+        return frozenset(self.header.trained_on)

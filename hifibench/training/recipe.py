@@ -1,0 +1,77 @@
+"""The keys that every recipe has, and finding a recipe by name."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from ..cache.store import Cache
+from ..core.documents import assign, read_document
+from ..core.errors import InputError, unknown
+from ..core.plugins import Plugin, registered
+from ..core.settings import validate
+from .evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from .trainer import Trainer
+
+# These leave the weights after any given step as they are, so a resumed run may change them.
+_SCHEDULE = {"steps", "log_every", "save_every", "sample_every", "snapshot_every", "evaluation"}
+
+
+class Recipe(Plugin):
+    family = "trainers"
+
+    role: ClassVar[Literal["generator", "detector"]] = "generator"  # names OUT/<role>.safetensors
+
+    steps: PositiveInt  # of each stage
+    batch_size: PositiveInt  # over all processes
+    seed: NonNegativeInt = 0
+    precision: Literal["fp32", "bf16"] = "fp32"
+    log_every: PositiveInt = 50
+    save_every: PositiveInt = 1000
+    sample_every: PositiveInt = 1000
+    snapshot_every: PositiveInt | None = None
+    evaluation: Evaluation | None = None
+
+    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer":
+        """Read the data, keeping what is slow in the cache, and build the networks on `device`.
+
+        Torch is seeded. The first process finishes before the others start.
+        """
+        raise TypeError(f"{type(self).__name__} must define prepare()")
+
+    def scored_as(self, checkpoint: Path) -> dict[str, Any]:
+        """The dotted keys that put a checkpoint into the evaluation's protocol."""
+        return {"methods.trained": {"kind": "checkpoint", "path": checkpoint}}
+
+    def fixed(self) -> dict[str, Any]:
+        """What a resumed run must leave unchanged."""
+        return {key: value for key, value in self.describe().items() if key not in _SCHEDULE}
+
+
+def builtin_recipes() -> dict[str, Path]:
+    """Those in a `recipes` folder beside the module of any registered trainer."""
+    modules = (find_spec(point.module) for point in registered("trainers").values())
+    folders = (Path(spec.origin).with_name("recipes") for spec in modules if spec and spec.origin)
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_recipe(name: str, folder: Path = Path()) -> Path:
+    if (path := folder / Path(name).expanduser()).is_file():
+        return path
+    builtin = builtin_recipes()
+    for stem, file in builtin.items():
+        if name == stem or (name.endswith(f"recipes/{stem}.yaml") and file.match(name)):
+            return file
+    raise InputError(f"no file {path}, and {unknown('recipe', Path(name).stem, builtin)}")
+
+
+def load_recipe(recipe: str | Path, changes: Iterable[tuple[str, Any]] = ()) -> Recipe:
+    path = find_recipe(str(recipe))
+    document = read_document(path, find_recipe)
+    for key, value in changes:
+        document = assign(document, key, value)
+    return validate(Recipe, document, path)

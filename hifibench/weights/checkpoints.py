@@ -1,0 +1,96 @@
+"""Checkpoints that describe themselves: safetensors files with a JSON header in their metadata."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from safetensors import SafetensorError, safe_open
+
+from ..core.errors import InputError
+from ..core.files import replacing
+from ..core.settings import Names, Settings, validate
+from .store import refuse_placeholder
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+FORMAT = 1
+_KEY = "hifibench"
+
+Role: TypeAlias = Literal["generator", "detector", "state"]
+_ROLES = {"generator": "a generator", "detector": "a detector", "state": "a training run's state"}
+
+
+class Cost(Settings):
+    """Of one swap, frozen helpers included."""
+
+    parameters: int
+    macs: int
+
+
+class Header(Settings):
+    format: int = FORMAT
+    role: Role
+    kind: str  # the plug-in that reads the tensors
+    settings: dict[str, Any] = {}  # that plug-in's
+    recognisers: Names = ()  # the kinds that it was trained with
+    trained_on: Names = ()  # identities
+    step: int = 0
+    recipe: dict[str, Any] = {}
+    cost: Cost | None = None
+
+
+def read_header(path: Path, role: Role) -> Header:
+    """What a checkpoint says of itself. This does not import torch."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such checkpoint")
+    refuse_placeholder(path)
+    try:
+        with safe_open(path, "numpy") as file:
+            content = json.loads((file.metadata() or {}).get(_KEY, "null"))
+    except (SafetensorError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not a whole safetensors checkpoint ({error})") from None
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise InputError(f"{path}: holds tensors, but no description by hifibench")
+    if content["format"] > FORMAT:
+        raise InputError(
+            f"{path} has checkpoint format {content['format']}, but this hifibench reads up to "
+            f"format {FORMAT}; upgrade hifibench"
+        )
+    header = validate(Header, content, path)
+    if header.role != role:
+        raise InputError(f"{path} is {_ROLES[header.role]}, not {_ROLES[role]}")
+    return header
+
+
+def read_checkpoint(path: Path, role: Role) -> tuple[Header, dict[str, "Tensor"]]:
+    from safetensors.torch import load_file
+
+    return read_header(path, role), load_file(path)
+
+
+def write_checkpoint(path: Path, header: Header, tensors: Mapping[str, "Tensor"]) -> None:
+    """Replace `path` in one step, or leave it as it was."""
+    import torch
+    from safetensors.torch import save
+
+    plain = {
+        key: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+        for key, tensor in tensors.items()
+    }
+    try:
+        with replacing(path) as scratch:
+            scratch.write_bytes(save(plain, {_KEY: header.model_dump_json()}))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def prefixed(prefix: str, tensors: Mapping[str, "Tensor"]) -> dict[str, "Tensor"]:
+    return {f"{prefix}.{key}": tensor for key, tensor in tensors.items()}
+
+
+def under(prefix: str, tensors: Mapping[str, "Tensor"]) -> dict[str, "Tensor"]:
+    """The inverse of `prefixed`."""
+    start = f"{prefix}."
+    return {key.removeprefix(start): t for key, t in tensors.items() if key.startswith(start)}
