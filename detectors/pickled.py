@@ -1,7 +1,7 @@
 """Taking the tensors out of a whole module that torch pickled in its old format.
 
-Nothing that the file names is imported or called. Each permitted name gets a stand-in that only
-holds data, any other name is refused, and the source code that torch embeds is ignored.
+Nothing that the file names is imported or run. Each permitted name gets a plain container or a
+stand-in that only holds data, any other name is refused, and embedded source code is ignored.
 """
 
 import pickle

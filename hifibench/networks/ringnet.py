@@ -21,8 +21,9 @@ _FRAMING = Square(1.95, (0, -0.115))
 def ringnet_crop(pixels: Pixels, face: Face) -> Pixels:
     left, top, right, _ = _FRAMING.around(face.box).round().astype(int)
     steps = np.arange(max(right - left, 1))
-    square = pixels.take(top + steps, 0, mode="clip").take(left + steps, 1, mode="clip")
-    return cv2.resize(square, (_SIDE, _SIDE))  # clipped indices repeat the edge, as upstream does
+    # Clipped indices repeat the frame's edge, as upstream does.
+    square: Pixels = pixels.take(top + steps, 0, mode="clip").take(left + steps, 1, mode="clip")
+    return cv2.resize(square, (_SIDE, _SIDE))
 
 
 def _open(files: Sequence[Path], device: str) -> Forward:

@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 from parity import seeded
+from support.cli import hifibench
 
 from hifibench.networks.network import Network
 from hifibench.weights.store import locate, stored_folder
-from support.cli import hifibench
 
 RINGNET_FILES = sorted((seeded.HERE / "ringnet").glob("ring_6_68641.*"))
 
