@@ -31,7 +31,7 @@ class SFace(Network):
     outputs = {"identity": ALL}
 
     def load(self, files: Sequence[Path], device: str) -> Model:
-        from .sessions import Session
+        from ..weights.sessions import Session
 
         session = Session(pick(files), device)
 
