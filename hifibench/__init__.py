@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .api import run as run
     from .core.errors import InputError as InputError
     from .methods.function import Function as Function
+    from .networks.module import Detector as Detector
     from .results.folder import load as load
     from .results.model import Results as Results
 
@@ -20,6 +21,7 @@ _HOMES = {
     "load": ".results.folder",
     "Results": ".results.model",
     "Function": ".methods.function",
+    "Detector": ".networks.module",
     "InputError": ".core.errors",
 }
 __all__ = list(_HOMES)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .cache.store import Cache
 from .core.devices import check_device
@@ -14,10 +14,14 @@ from .engine.record import make_record
 from .engine.tables import make_tables
 from .methods.function import Function
 from .methods.method import Method
+from .networks.module import Detector
 from .protocol.loading import load_protocol, methods_at, select
 from .protocol.model import Protocol
 from .results.folder import check_destination, save
 from .results.model import Results
+
+if TYPE_CHECKING:
+    from torch import nn
 
 MethodLike = str | Path | Method | Mapping[str, Any] | Callable[..., Any]
 
@@ -27,6 +31,7 @@ def run(
     *,
     data: str | Path | None = None,
     methods: Mapping[str, MethodLike] | None = None,
+    detectors: Mapping[str, "nn.Module | Detector"] | None = None,
     only: Iterable[str] = (),
     skip: Iterable[str] = (),
     set: Mapping[str, Any] | None = None,
@@ -43,6 +48,8 @@ def run(
         data: the dataset's root.
         methods: further rows by name. Each is a folder, zip or checkpoint, a mapping of method
             settings, or a function from source and target RGB arrays to the swap (see Function).
+        detectors: torch modules by name (see Detector). One that no metric of the protocol names
+            gets the column `<name>_auc`.
         only, skip: names of methods and metrics.
         set: values by dotted key, such as {"dataset.compression": "c40"}.
         limit: take whole groups until there are this many pairs.
@@ -50,7 +57,7 @@ def run(
         device: auto, cpu, cuda or cuda:N.
         batch_size, workers: chosen automatically. They change speed and memory, not results.
     """
-    chosen = select(resolve(protocol, data, methods, (set or {}).items()), only, skip)
+    chosen = select(resolve(protocol, data, methods, (set or {}).items(), detectors), only, skip)
     folder = None if out is None else Path(out).expanduser()
     return run_protocol(chosen, limit, folder, Options(device, batch_size, workers))
 
@@ -60,6 +67,7 @@ def resolve(
     data: str | Path | None,
     methods: Mapping[str, MethodLike] | None,
     changes: Iterable[tuple[str, Any]],
+    detectors: Mapping[str, "nn.Module | Detector"] | None = None,
 ) -> Protocol:
     rows: dict[str, Any] = {}
     for name, method in (methods or {}).items():
@@ -68,7 +76,11 @@ def resolve(
         else:
             rows[name] = Function(method) if callable(method) else method
     root = [] if data is None else [("dataset.root", data)]
-    return load_protocol(protocol, [*changes, *root], rows)
+    networks = {
+        name: module if isinstance(module, Detector) else Detector(module)
+        for name, module in (detectors or {}).items()
+    }
+    return load_protocol(protocol, [*changes, *root], rows, networks)
 
 
 def run_protocol(
@@ -97,6 +109,8 @@ def run_protocol(
         measured = measure(plan, cache, options, meter)
     record = make_record(plan, measured, meter)
     results = Results(
-        record, **make_tables(plan, measured, record, Glances(cache, protocol.thumbnails))
+        record,
+        **make_tables(plan, measured, record, Glances(cache, protocol.thumbnails)),
+        folder=None,
     )
     return results if out is None else save(results, out)

@@ -39,3 +39,19 @@ def shared():
     if not (SHARED / "data" / "london").is_dir():
         pytest.skip("needs the London set and real weights in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """A flat folder of six people. Copy it before changing it."""
+    from support.faces import people_folder
+
+    return people_folder(tmp_path_factory.mktemp("people"), 6)
+
+
+@pytest.fixture(scope="session")
+def tree(tmp_path_factory):
+    """A FaceForensics++ tree of four videos. Copy it before changing it."""
+    from support.ffpp import write_tree
+
+    return write_tree(tmp_path_factory.mktemp("ffpp"))

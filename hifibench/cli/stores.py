@@ -31,7 +31,7 @@ def list_weights() -> None:
             entry = part.weights
             assert entry is not None
             state, hashes = state_of(part, digests)
-            print(f"\n{name}: {state}\n  {entry.maker}; {entry.megabytes:g} MB; {entry.licence}")
+            print(f"\n{name}: {state}\n  {entry.maker}; {entry.size}; {entry.licence}")
             print(f"  {entry.address}")
             if hashes:
                 print(f"  SHA-256 {some([digest[:16] for digest in hashes])}")

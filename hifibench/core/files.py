@@ -4,7 +4,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
 
@@ -43,11 +43,21 @@ def write_whole(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def is_litter(relative: PurePath) -> bool:
-    return any(part.startswith(".") or part.lower() in _LITTER for part in relative.parts)
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _LITTER
 
 
 def children(folder: Path) -> list[Path]:
     """A folder's entries, sorted by name; none if it is not a folder."""
     names = sorted(os.listdir(folder)) if folder.is_dir() else []  # noqa: PTH208
-    return [folder / name for name in names if not is_litter(PurePath(name))]
+    return [folder / name for name in names if not is_litter(name)]
+
+
+def walk(folder: Path, around: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """The files at any depth, sorted by name. Links are followed unless they lead back."""
+    if (real := folder.resolve()) in around:
+        return
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if not is_litter(entry.name):
+            path = folder / entry.name
+            yield from walk(path, around | {real}) if entry.is_dir() else [path]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, ClassVar, Self
 
 from pydantic import ModelWrapValidatorHandler, model_validator
@@ -10,10 +10,7 @@ from pydantic import ModelWrapValidatorHandler, model_validator
 from .errors import InputError, unknown
 from .settings import Settings
 
-
-@cache
-def _installed() -> EntryPoints:
-    return entry_points()
+_installed = cache(entry_points)
 
 
 @cache

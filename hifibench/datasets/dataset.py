@@ -69,6 +69,11 @@ class Dataset(Plugin):
         return []
 
     @property
+    def codec(self) -> str | None:
+        """What the real frames have been through, if their files may not tell."""
+        return None
+
+    @property
     def folder(self) -> Path:
         return self.root or Path.cwd() / "data" / self.kind
 

@@ -63,6 +63,10 @@ class FaceForensics(Dataset):
         return [Resource.named("ffpp-splits")]
 
     @property
+    def codec(self) -> str | None:
+        return None if self.compression == "raw" else "h264"  # also once frames are extracted
+
+    @property
     def tree(self) -> Path:
         return find_root(self.existing_folder())
 
@@ -126,9 +130,8 @@ class FaceForensics(Dataset):
         names = fake_names(self.tree)
         if self.split != "all" or not names:
             raise InputError(f"{self.tree}: the official split files are needed; {hint}")
-        notes.append(
-            f"Partners come from the names of the fakes. To use the splits, {_SPLITS_HINT.format('splits/')}"
-        )
+        advice = _SPLITS_HINT.format("splits/")
+        notes.append(f"Partners come from the names of the fakes. To know the splits, {advice}")
         return {tuple(sorted(name.split("_"))): None for name in names}
 
     def _fixed_source_frames(self) -> dict[str, int]:

@@ -1,16 +1,26 @@
 """A folder with a subfolder for each person, or with one image for each."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.files import children
+from ..core.files import children, walk
 from ..media.images import IMAGE_SUFFIXES
 from .people import PeopleDataset, Person
 
 
 class Folder(PeopleDataset):
+    flat: bool = False  # every image, at any depth, is a person of its own
+
     def everyone(self) -> dict[str, Person]:
-        found = images_by_person(self.existing_folder())
+        root = self.existing_folder()
+        found = (
+            _by_stem(
+                (path for path in walk(root) if path.suffix.lower() in IMAGE_SUFFIXES), pad=True
+            )
+            if self.flat
+            else images_by_person(root)
+        )
         return {name: Person(images, images) for name, images in found.items()}
 
 
@@ -21,11 +31,7 @@ def images_in(folder: Path) -> list[Path]:
 def images_by_person(root: Path) -> dict[str, list[Path]]:
     """Each person's images, sorted by name."""
     nested = {path.name: images for path in children(root) if (images := images_in(path))}
-    flat: dict[str, list[Path]] = {}
-    for image in images_in(root):
-        if image.stem in flat:
-            raise InputError(f"{image} and {flat[image.stem][0].name} both name '{image.stem}'")
-        flat[image.stem] = [image]
+    flat = _by_stem(images_in(root), pad=False)
     if nested and flat:
         raise InputError(
             f"{root} holds both images ({images_in(root)[0].name}) and folders of images "
@@ -36,3 +42,14 @@ def images_by_person(root: Path) -> dict[str, list[Path]]:
         hint = f"; is the dataset in {lower[0]}?" if lower else ""
         raise InputError(f"{root}: found images of {len(nested or flat)} people{hint}")
     return nested or flat
+
+
+def _by_stem(images: Iterable[Path], pad: bool) -> dict[str, list[Path]]:
+    """`pad` gives 7.jpg and 00007.png one name, so that numbers sort by value."""
+    found: dict[str, list[Path]] = {}
+    for image in images:
+        name = image.stem.zfill(5) if pad and image.stem.isdecimal() else image.stem
+        if name in found:
+            raise InputError(f"{image} and {found[name][0]} both name '{name}'")
+        found[name] = [image]
+    return found

@@ -21,7 +21,7 @@ class Person:
 
 
 class PeopleDataset(Dataset):
-    pairing: Literal["next", "reverse"] = "next"
+    pairing: Literal["next", "reverse", "halves"] = "next"  # halves: targets first, then sources
     partners: PositiveInt = 1  # sources for each target: the paired person and those after
     images: PositiveInt | None = None  # the first so many of each person
     count: PositiveInt | None = None  # the first so many people; fewer is labelled partial
@@ -32,13 +32,15 @@ class PeopleDataset(Dataset):
     def groups(self, cache: Cache, notes: list[str]) -> Iterator[list[Pair]]:
         people = self.everyone()
         names = self.chosen(people)[: self.count]
-        if len(names) <= self.partners:
-            raise InputError(
-                f"{self.folder}: pairing needs {self.partners + 1} people, but found {len(names)}"
-            )
+        if len(names) < (
+            least := 2 * self.partners if self.pairing == "halves" else self.partners + 1
+        ):
+            raise InputError(f"{self.folder}: pairing needs {least} people, but found {len(names)}")
         if self.count and len(names) < self.count:
             notes.append(f"Partial: {len(names):,} of {self.count:,} people.")
-        for position, name in enumerate(names):
+        for position, name in enumerate(
+            names[: len(names) // 2] if self.pairing == "halves" else names
+        ):
             partners = [names[other] for other in self._partners(position, len(names))]
             targets = people[name].targets[: self.images]
             yield [
@@ -57,6 +59,8 @@ class PeopleDataset(Dataset):
             ]
 
     def _partners(self, position: int, total: int) -> list[int]:
+        if self.pairing == "halves":
+            return [total // 2 + (position + step) % (total // 2) for step in range(self.partners)]
         first = position + 1 if self.pairing == "next" else _reversed(position, total)
         others = ((first + step) % total for step in range(self.partners + 1))
         return [other for other in others if other != position][: self.partners]

@@ -14,11 +14,12 @@ from ..core.tables import write_table
 from ..core.workers import run_all
 from ..datasets.dataset import Pair
 from ..faces.align import AlignedCrop
+from ..media.frames import Frame
 from ..media.images import write_image
 from ..methods.aligned import TRANSFORMS_FILE, Transform, write_transforms
 from .extraction import tasks_of
 from .plan import Plan
-from .sighting import Sighter
+from .sighting import Sighter, Sighting
 from .signatures import sign_scene
 
 _MARK = ".hifibench-export"
@@ -29,7 +30,7 @@ def export_pairs(plan: Plan, cache: Cache, out: Path, crop: AlignedCrop | None, 
     """Write source/ and target/ images and pairs.csv for the pairs that count; return how many."""
     _claim(out, key_of(sign_scene(plan), repr(crop)))
     sighter = Sighter(plan, cache, resolve_device(device))
-    real = Once(lambda frame: sighter.real(frame)[0])
+    real = Once[Frame, Sighting](lambda frame: sighter.real(frame)[0])
     transforms: dict[str, Transform | None] = {}
 
     def work(task: Sequence[Pair]) -> Iterator[None]:
@@ -39,7 +40,9 @@ def export_pairs(plan: Plan, cache: Cache, out: Path, crop: AlignedCrop | None, 
                 for role, shot in zip(("target", "source"), shots, strict=False):
                     pixels = crop(shot.pixels, shot.face) if crop else shot.pixels
                     write_image(out / role / f"{pair.pair_id}.png", pixels, synthetic=False)
-                transforms[pair.pair_id] = crop and Transform(crop.matrix(shots[0].face), crop.size)
+                transforms[pair.pair_id] = (
+                    Transform(crop.matrix(shots[0].face), crop.size) if crop else None
+                )
             yield bar.update()
 
     with (

@@ -106,7 +106,8 @@ def tasks_of(pairs: Sequence[Pair]) -> list[Sequence[Pair]]:
 
 
 def _draining(extractor: Extractor) -> Iterator[None]:
-    yield extractor.drain()
+    extractor.drain()
+    yield
 
 
 def _extract(sighting: Sighting, pixels: GetPixels, needs: Needs) -> None:

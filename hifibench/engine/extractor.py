@@ -22,7 +22,7 @@ class Extractor:
     def __init__(self, name: str, plan: Plan, cache: Cache, device: str, batch_size: int) -> None:
         network = plan.protocol.network(name)
         self.name, self.computed = name, 0
-        self._model = Once(lambda _: network.load(obtain(network), device))
+        self._model = Once[None, Model](lambda _: network.load(obtain(network), device))
         decided_by = (
             plan.networks[name],
             ENGINE_VERSION,

@@ -34,11 +34,20 @@ class Finished:
         self._shelf = cache.shelf("columns", _VERSION, scene, requested_device.partition(":")[0])
         self._methods = {
             name: supply.contents
-            and key_of(supply.contents, supply.may_be_crops, plan.protocol.methods[name].codec)
+            and key_of(
+                supply.contents,
+                supply.may_be_crops,
+                supply.codec,
+                plan.protocol.methods[name].codec,
+            )
             for name, supply in plan.supplies.items()
         }
         # Reasons name files, and thumbnails are optional.
-        self.scene_key = key_of([str(frame) for frame in plan.contents], plan.protocol.thumbnails)
+        self.scene_key = key_of(
+            [str(frame) for frame in plan.contents],
+            plan.protocol.thumbnails,
+            plan.table.dataset.codec,
+        )
 
     def inspection_key(self, method: str) -> str | None:
         files = [str(frame) for frame in self._plan.supplies[method].frames]

@@ -47,10 +47,11 @@ def inspect_scene(pairs: Sequence[Pair], reals: Mapping[Frame, Sighting], device
     return Scene(
         exclusions=[reals[pair.target].reason or reals[pair.frames[-1]].reason for pair in pairs],
         target_yaw=[
-            face and round(float(head_angles(face.points[None])[0, 0]), 2) for face in faces
+            round(float(head_angles(face.points[None])[0, 0]), 2) if face else None
+            for face in faces
         ],
-        target_face_size=[face and round(face.area**0.5, 1) for face in faces],
-        source_glances=[pair.source and reals[pair.source].key() for pair in pairs],
+        target_face_size=[round(face.area**0.5, 1) if face else None for face in faces],
+        source_glances=[reals[pair.source].key() if pair.source else None for pair in pairs],
         target_glances=[reals[pair.target].key() for pair in pairs],
         codec=_commonest(reals[pair.target].codec for pair in pairs),
         device=device,
@@ -100,7 +101,7 @@ def refuse_crops(
     if 2 * sum(squares) > len(squares) or (zooms and abs(median(zooms)) > np.log(_CROP_SCALE)):
         raise InputError(
             f"method {name}: its results look like face crops, not whole frames. Declare them with "
-            f"--set methods.{name}.transforms=FILE, the transforms.csv of `hifibench pairs --align`, "
+            f"--set methods.{name}.transforms=FILE, the transforms.csv of `pairs --align`, "
             f"or, if they are whole frames, with --set methods.{name}.whole_frames=true. "
             "A Python function declares crops with Function(swap, align=...)."
         )

@@ -92,7 +92,10 @@ def _extract(
 
     device, tasks = resolve_device(options.device), tasks_of(plan.table.pairs)
     batch_size = options.batch_size or (4 if device == "cpu" else 64)
-    calls_back = any(plan.supplies[name].contents is None for name in wanted)
+    # The caller's own functions and modules run on the caller's thread.
+    calls_back = any(plan.supplies[name].contents is None for name in wanted) or not all(
+        network.cacheable for network in plan.protocol.used_networks().values()
+    )
     workers = 1 if calls_back else min(options.workers or min(cores(), _MAX_WORKERS), len(tasks))
     extraction = Extraction(plan, cache, device, batch_size, wanted)
     # Building networks draws random numbers, which a caller's training loop must not notice.

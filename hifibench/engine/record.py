@@ -104,6 +104,7 @@ def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
         trained_with=list(method.recognisers()),
         trained_on_people=_people_among(plan, method.trained_on(), None),
         own_sources=method.own_sources,
+        cost=method.cost(),
         statuses={status: counts[status] for status in STATUSES},
         codec=inspection.codec,
         scale=inspection.scale,

@@ -9,6 +9,7 @@ import pandas as pd
 from ..core.arrays import Array, unit
 from ..media.degradations import Degradation
 from ..metrics.metric import Features, NetworkMetric, Score, undefined
+from ..networks.network import Network
 from ..networks.scores import Scores
 from ..results.pairs import group_codes, in_split, video_codes
 from .extraction import Extraction
@@ -79,11 +80,11 @@ class Scorer:
             scored &= listed
             source_rows = target_rows = np.arange(len(rows))
         else:
-            values = network.outputs[metric.output]
-            real = self._real(metric.network, metric.degradation)[:, values]
-            swap = np.full((len(rows), real.shape[1]), np.nan, np.float32)
+            real = _output(self._real(metric.network, metric.degradation), network, metric.output)
+            swap = np.full((len(rows), real.shape[1]), np.nan, real.dtype)
             if keys := [feature_key(s.key(), metric.degradation) for s in swaps if s.face]:
-                swap[scored] = self._extraction.extractors[metric.network].rows(keys)[:, values]
+                found = self._extraction.extractors[metric.network].rows(keys)
+                swap[scored] = _output(found, network, metric.output)
         return Features(
             swap,
             scored,
@@ -99,6 +100,13 @@ class Scorer:
     def _read_real(self, network: str, degradation: Degradation | None) -> Array:
         keys = [feature_key(key, degradation) for key in self._real_keys]
         return self._extraction.extractors[network].rows(keys)
+
+
+def _output(rows: Array, network: Network, output: str) -> Array:
+    if output == "fake" and "log_odds" in network.outputs:
+        # A confident detector's probabilities would all be 1 in float32, and so tie.
+        return np.exp(-np.logaddexp(0, -rows[:, network.outputs["log_odds"]].astype(np.float64)))
+    return rows[:, network.outputs[output]]
 
 
 def _source_lean(features: Features, output: str) -> float | None:

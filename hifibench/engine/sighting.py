@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache as remember
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..core.hashing import key_of
 from ..core.once import Once
 from ..datasets.dataset import Pair
 from ..faces.face import Face, Shot, Size, counterpart, largest, size_of
+from ..faces.finder import Find
 from ..media.degradations import h264
 from ..media.failures import FrameError, NoFace
 from ..media.frames import DECODER_VERSION, Frame
@@ -60,22 +62,22 @@ class Sighter:
         stored = (frame for supply in plan.supplies.values() for frame in supply.frames)
         self.reader = FrameReader([*plan.contents, *stored])
         finder = plan.protocol.finder
-        self._find = Once(lambda _: finder.load(obtain(finder), device))
+        self._find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
 
     def real(self, frame: Frame) -> tuple[Sighting, GetPixels]:
         def choose(faces: Callable[[], list[Face]], _: Size) -> tuple[Face | None, bool]:
             found = faces()
             return largest(found) or self.plan.table.landmarks.get(frame), len(found) < 2
 
-        return self._sight(
-            self.plan.contents[frame], lambda: self.reader.read(frame), choose, frame
-        )
+        read = partial(self.reader.read, frame)
+        sighting, pixels = self._sight(self.plan.contents[frame], read, choose, frame)
+        return replace(sighting, codec=self.plan.table.dataset.codec or sighting.codec), pixels
 
     def swap(
         self, name: str, pair: Pair, source: Sighting, target: Sighting
     ) -> tuple[Sighting, GetPixels]:
         protocol, supply = self.plan.protocol, self.plan.supplies[name]
-        declared = protocol.methods[name].codec
+        declared = protocol.methods[name].codec or supply.codec
         order = Order(
             pair,
             lambda: self.shot(pair.frames[-1], source),
@@ -132,7 +134,7 @@ class Sighter:
 
         def faces() -> list[Face]:
             if (found := self._faces.get(digest)) is None:
-                found = b"".join(face.to_bytes() for face in self._find(None)(produce()[0]))
+                found = b"".join(face.to_bytes() for face in self._find(self.device)(produce()[0]))
                 self._faces.put(digest, found)
                 self.searched += 1
             return Face.list_from(found)

@@ -16,7 +16,7 @@ from .scoring import Cell
 
 EXAMPLES = 4  # of each method's best, worst and failed pairs
 _FIGURES = {"value": float, "ci_low": float, "ci_high": float, "n_expected": int, "n_scored": int}
-_SUMMARY = {
+_SUMMARY: dict[str, Any] = {
     "method": "string",
     "metric": "string",
     **_FIGURES,

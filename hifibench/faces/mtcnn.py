@@ -71,7 +71,7 @@ class Mtcnn(Finder):
             small = max(_SMALLEST_PIXELS, usual / 4)
             return (
                 search(pixels, usual)
-                or search(pixels, max(usual, side / 2), margin=side // 4)  # a tight crop
+                or search(pixels, max(usual, side / 2), margin=side // 8)  # a tight crop
                 or (search(pixels, small) if small < usual else [])
             )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, PngImagePlugin
+from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from ..core.arrays import Pixels
 from ..core.errors import InputError
@@ -44,7 +44,7 @@ def decode_image(stream: BinaryIO) -> tuple[Pixels, str]:
             codec = str(image.format).lower().replace("mpo", "jpeg")
             ImageOps.exif_transpose(image, in_place=True)
             return _to_rgb(image), codec
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise Unreadable("not an image") from None
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
         raise Unreadable(str(error)) from None

@@ -47,7 +47,7 @@ class FrameReader:
             position, frames = self._cursors.pop(file, (index, None))
         if frames is None or position >= index or index not in self._wanted[file]:
             self._wanted[file].add(index)
-            frames = decode_frames(file.open, [i for i in self._wanted[file] if i >= index])
+            frames = decode_frames(file.open, {i for i in self._wanted[file] if i >= index})
         for position, decoded in frames:
             self._keep(Frame(file, position), decoded)
             if position == index:

@@ -1,10 +1,12 @@
 """Frame-exact video reading. A frame's number is its place in display order, never a time."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Generator, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO, TypeAlias
+from itertools import cycle
+from typing import Any, BinaryIO, TypeAlias
 
 import av
 import numpy as np
@@ -35,29 +37,27 @@ def count_frames(open_: Opener) -> int:
     return sum(1 for _ in _decode_all(open_))
 
 
-def decode_frames(open_: Opener, wanted: Collection[int]) -> Generator[tuple[int, Decoded]]:
+def decode_frames(open_: Opener, wanted: Collection[int]) -> Iterator[tuple[int, Decoded]]:
     """Yield every wanted frame, or the reason for its absence, in ascending order."""
-    left = sorted(wanted, reverse=True)
+    left, length = deque(sorted(wanted)), 0
     try:
-        timeline = _timeline(open_)
-        frames = _decode_some(open_, timeline, left[::-1]) if timeline else _decode_all(open_)
-        length = len(timeline.times) if timeline else 0
-        for index, frame, codec in frames:
-            length = max(length, index + 1)
-            while left and left[-1] <= index:
-                number = left.pop()
-                yield number, (_pixels(frame), codec) if number == index else _damaged(number)
+        if timeline := _timeline(open_):
+            length = len(timeline.times)
+            frames = _decode_wanted(open_, timeline, deque(n for n in left if n < length))
+        else:
+            frames = (
+                (n, _decoded(*frame) if n in wanted else None)
+                for n, frame in enumerate(_decode_all(open_))
+            )
+        for number, decoded in frames:
+            length = max(length, number + 1)
+            if decoded is not None:
+                yield left.popleft(), decoded
             if not left:
                 return
-        for number in reversed(left):
-            ends = Missing(f"no frame {number}: the video has {length}")
-            yield number, _damaged(number) if number < length else ends
+        yield from ((n, Missing(f"no frame {n}: the video has {length}")) for n in left)
     except Unreadable as error:
-        yield from ((number, error) for number in reversed(left))
-
-
-def _damaged(number: int) -> Unreadable:
-    return Unreadable(f"frame {number} is damaged")
+        yield from ((number, error) for number in left)
 
 
 @contextmanager
@@ -85,94 +85,97 @@ def _timeline(open_: Opener) -> _Timeline | None:
     with _video(open_) as (container, stream):
         if container.format.name == "avi":
             return None
-        times, key_times, last_decode_time, packets = [], [], None, 0
-        for packet in container.demux(stream):
-            if not packet.size or packet.is_corrupt:
-                break
-            if packet.pts is None:
-                return None
-            if (packets := packets + 1) > MAX_FRAMES:
-                raise Unreadable(f"more than the limit of {MAX_FRAMES:,} frames")
-            last_decode_time = packet.dts
-            if not packet.is_discard:
-                times.append(packet.pts)
-            if packet.is_keyframe:
-                key_times.append(packet.pts)
-        if len(set(times)) < len(times):
-            return None
-        times.sort()
-        if _is_cut_off(container, stream, packets, times):
-            times = _before_first_possible_gap(times, last_decode_time)
-        return _Timeline(times, sorted(key_times))
+        packets = [(p.pts, p.dts, p.is_keyframe, p.is_discard) for p in _packets(container, stream)]
+        whole = 0 < stream.frames <= len(packets)
+    shown = [time for time, _, _, hidden in packets if not hidden]
+    times = sorted({time for time in shown if time is not None})
+    if len(times) < len(shown):
+        return None
+    if times and not whole:
+        times = _before_first_possible_gap(times, packets[-1][1])
+    return _Timeline(times, sorted(time for time, _, key, _ in packets if key and time is not None))
 
 
-def _is_cut_off(
-    container: InputContainer, stream: av.VideoStream, packets: int, times: list[int]
-) -> bool:
-    if stream.frames:
-        return packets < stream.frames
-    if len(times) < 2 or not container.duration or not stream.time_base:
-        return False
-    step = float(np.median(np.diff(times)))
-    end = (times[-1] + 1.5 * step) * float(stream.time_base)
-    return end < container.duration / av.time_base
+def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
+    """In decoding order, up to one that is cut short."""
+    for count, packet in enumerate(container.demux(stream)):
+        if count > MAX_FRAMES:
+            raise Unreadable(f"more than the limit of {MAX_FRAMES:,} frames")
+        if packet.is_corrupt:
+            return
+        if packet.size:
+            yield packet
 
 
 def _before_first_possible_gap(times: list[int], last_decode_time: int | None) -> list[int]:
-    """Lost packets may belong between the last frames, which would then take their numbers."""
+    """If the end is cut off, lost frames may belong between the last ones, which would then take
+    their numbers. No frame is shown before it is decoded, which bounds where that can happen."""
     certain = bisect_right(times, last_decode_time) if last_decode_time is not None else 0
     steps = np.diff(times)
-    while 0 < certain < len(times) and steps[certain - 1] < 1.5 * steps.min():
+    while certain < len(times) and (not certain or steps[certain - 1] < 1.5 * steps.min()):
         certain += 1
     return times[:certain]
 
 
-def _decode_some(
-    open_: Opener, timeline: _Timeline, wanted: list[int]
-) -> Iterator[tuple[int, av.VideoFrame, str]]:
-    """Decode only what the wanted frames refer to: from their key frame, and references alone."""
-    numbers = {timeline.times[index]: index for index in wanted if index < len(timeline.times)}
-    last_needed = {}  # for each key frame to start from, the last frame wanted after it
-    for time in numbers:
-        start = max(bisect_right(timeline.key_times, time) - 1, 0)
-        last_needed[timeline.key_times[start] if timeline.key_times else time] = time
-    with _video(open_) as (container, stream):
-        decoder, unsent, decoding = stream.codec_context, set[int](), False
-        for packet in container.demux(stream):
-            if packet.is_keyframe and packet.pts in last_needed:
-                unsent |= {t for t in numbers if packet.pts <= t <= last_needed[packet.pts]}
-                decoding = True
-            if not decoding or packet.pts is None:
-                continue
-            decoder.skip_frame = "DEFAULT" if packet.pts in numbers else "NONREF"
-            unsent.discard(packet.pts)
-            try:
-                frames = decoder.decode(packet)
-                if not unsent:
-                    frames += decoder.decode(None)
-            except av.InvalidDataError:
-                frames, unsent = [], set()
-            for frame in frames:
-                if frame.pts in numbers and not frame.is_corrupt:
-                    yield numbers[frame.pts], frame, decoder.name
-            if not unsent:
-                decoder.flush_buffers()
-                decoding = False
+def _decode_wanted(
+    open_: Opener, timeline: _Timeline, left: deque[int]
+) -> Iterator[tuple[int, Decoded | None]]:
+    """Start from the nearest key frames, or from the first where those do not decode alone.
+
+    Open groups of pictures need the latter, and a video with damage earlier on the former. A
+    frame that neither gives is damaged.
+    """
+    failures = 0
+    for starts in cycle([timeline.key_times, timeline.key_times[:1]]):
+        if not left:
+            return
+        with _video(open_) as (container, stream):
+            times = [timeline.times[number] for number in left]
+            for frame in _decode_times(container, stream, times, starts):
+                if frame.pts != timeline.times[left[0]] or frame.is_corrupt:
+                    break
+                failures = 0
+                yield left.popleft(), _decoded(frame, stream.codec_context.name)
+        if left and (failures := failures + 1) == 2:
+            failures = 0
+            yield left[0], Unreadable(f"frame {left.popleft()} is damaged")
 
 
-def _decode_all(open_: Opener) -> Iterator[tuple[int, av.VideoFrame, str]]:
-    with _video(open_) as (container, stream):
-        index = 0
-        for packet in container.demux(stream):
-            if packet.is_corrupt:
+def _decode_times(
+    container: InputContainer, stream: av.VideoStream, times: list[int], starts: list[int]
+) -> Iterator[av.VideoFrame]:
+    """Decode only the frames at these times and the references since their last start."""
+    needed: dict[int | None, set[int]] = defaultdict(set)
+    for time in times:
+        needed[starts[max(bisect_right(starts, time) - 1, 0)] if starts else time].add(time)
+    decoder, wanted, unsent = stream.codec_context, set(times), set[int]()
+    for packet in _packets(container, stream):
+        unsent |= needed.pop(packet.pts, set())
+        if not unsent:
+            continue
+        decoder.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
+        unsent -= {packet.pts}
+        try:
+            frames = decoder.decode(packet) + ([] if unsent else decoder.decode(None))
+        except av.FFmpegError:
+            return
+        yield from (frame for frame in frames if frame.pts in wanted)
+        if not unsent:
+            decoder.flush_buffers()
+            if not needed:
                 return
-            for frame in stream.decode(packet):
-                if index == MAX_FRAMES:
-                    raise Unreadable(f"more than the limit of {MAX_FRAMES:,} frames")
-                yield index, frame, stream.codec_context.name
-                index += 1
 
 
-def _pixels(frame: av.VideoFrame) -> Pixels:
+def _decode_all(open_: Opener) -> Iterator[tuple[av.VideoFrame, str]]:
+    with _video(open_) as (container, stream):
+        decoder, count = stream.codec_context, 0
+        for packet in _packets(container, stream):
+            count += 1
+            yield from ((frame, decoder.name) for frame in decoder.decode(packet))
+        if count >= stream.frames:  # else lost frames may belong before those that still wait
+            yield from ((frame, decoder.name) for frame in decoder.decode(None))
+
+
+def _decoded(frame: av.VideoFrame, codec: str) -> Decoded:
     upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-    return np.ascontiguousarray(upright)
+    return np.ascontiguousarray(upright), codec

@@ -1,5 +1,6 @@
 """Results that were made elsewhere and saved in a folder or a zip."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
@@ -72,7 +73,9 @@ class FfppFakes(Method):
     def supply(self, table: PairTable, cache: Cache) -> Supply:
         path = self._path(table.dataset)
         files = Files(kind="files", path=path, whole_frames=True, first_frame=self.first_frame)
-        return files.supply(table, cache)
+        supply = files.supply(table, cache)
+        assert isinstance(table.dataset, FaceForensics)
+        return replace(supply, codec=table.dataset.codec)
 
     def _path(self, dataset: Dataset) -> Path | None:
         if not isinstance(dataset, FaceForensics):

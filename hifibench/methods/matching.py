@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from ..core.errors import InputError, some
-from ..core.files import is_litter
+from ..core.files import is_litter, walk
 from ..datasets.dataset import Pair
 from ..media.frames import Frame, MediaFile, open_archive
 from ..media.images import IMAGE_SUFFIXES
@@ -60,7 +60,7 @@ def _normal(name: str) -> str:
 def _listing(path: Path) -> Iterator[tuple[str, str, MediaFile]]:
     """Every file, after its folder's name and its own."""
     if path.is_dir():
-        yield from _walk(path, set())
+        yield from ((file.parts[-2], file.name, MediaFile(file)) for file in walk(path))
     elif zipfile.is_zipfile(path):
         try:
             members = open_archive(path).namelist()
@@ -68,22 +68,10 @@ def _listing(path: Path) -> Iterator[tuple[str, str, MediaFile]]:
             raise InputError(f"{path}: a damaged zip: {error}") from None
         for member in members:
             inner = PurePosixPath(member.replace("\\", "/"))
-            if not is_litter(inner):
+            if not any(map(is_litter, inner.parts)):
                 yield inner.parent.name, inner.name, MediaFile(path, member)
     else:
         raise InputError(f"{path}: not a folder, a zip or a .safetensors checkpoint")
-
-
-def _walk(folder: Path, around: set[Path]) -> Iterator[tuple[str, str, MediaFile]]:
-    if (real := folder.resolve()) in around:  # a link that leads back
-        return
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if is_litter(PurePosixPath(entry.name)):
-            continue
-        if entry.is_dir():
-            yield from _walk(folder / entry.name, around | {real})
-        else:
-            yield folder.name, entry.name, MediaFile(folder / entry.name)
 
 
 def _check_numbering(

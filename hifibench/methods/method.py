@@ -42,6 +42,7 @@ class Supply:
     produce: Callable[[Order], tuple[Pixels, str]]  # pixels and codec; may raise FrameError
     frames: Sequence[Frame] = ()  # all that `produce` will read
     may_be_crops: bool = False  # nobody has said whether the swaps are whole frames
+    codec: str | None = None  # what the swaps have been through, if their files may not tell
 
 
 class Method(Plugin):
@@ -71,6 +72,10 @@ class Method(Plugin):
     def trained_on(self) -> frozenset[str]:
         """The identities that it is known to have been trained on."""
         return frozenset()
+
+    def cost(self) -> dict[str, float]:
+        """Any of `parameters`, `macs` and `fps` that are known without running it."""
+        return {}
 
 
 class Generator(Method):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -73,6 +74,8 @@ class Aggregate(Settings):
             "auc": roc.auc,
             "ap": roc.average_precision,
             "eer": roc.equal_error_rate,
-            "tpr": lambda *curve: roc.true_positive_rate(*curve, self.false_positive_rate or 0),
+            "tpr": partial(
+                roc.true_positive_rate, false_positive_rate=self.false_positive_rate or 0
+            ),
         }[self.statistic]
         return lambda weights: 100 * of_curve(*count(weights))

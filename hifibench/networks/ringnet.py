@@ -41,7 +41,7 @@ class RingNet(Network):
         maker="Sanyal et al., Max Planck Institute for Intelligent Systems",
         address="https://ringnet.is.tue.mpg.de",
         licence="stated both as MIT and as non-commercial research only",
-        megabytes=0,  # not published
+        megabytes=None,  # not published
         manual="ring_6_68641.meta, ring_6_68641.index and ring_6_68641.data-00000-of-00001",
     )
     outputs = {"shape": slice(9, 109), "expression": slice(109, 159)}

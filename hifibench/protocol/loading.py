@@ -11,6 +11,7 @@ from ..core.errors import InputError, unknown
 from ..core.progress import log
 from ..core.settings import validate
 from ..metrics.metric import DerivedMetric
+from ..networks.network import Network
 from .model import Protocol
 
 CHECKPOINT_SUFFIX = ".safetensors"
@@ -36,19 +37,29 @@ def load_protocol(
     protocol: str | Path | Mapping[str, Any],
     changes: Iterable[tuple[str, Any]] = (),
     methods: Mapping[str, Any] | None = None,
+    detectors: Mapping[str, Network] | None = None,
 ) -> Protocol:
-    """Read a protocol, add `methods`, and then set each dotted key of `changes`."""
+    """Read a protocol, add `methods`, set each dotted key of `changes`, and add `detectors`."""
     if isinstance(protocol, Mapping):
         name, document = "the protocol", _from_mapping(protocol)
     else:
         path = find_protocol(str(protocol))
         name, document = str(path), read_document(path, find_protocol, name=path.stem)
-    if methods:
-        listed = document.get("methods")
-        document["methods"] = {**(listed if isinstance(listed, dict) else {}), **methods}
+    document["methods"] = _section(document, "methods", name) | dict(methods or {})
     for key, value in changes:
         document = assign(document, key, value)
+    for key, detector in (detectors or {}).items():
+        metrics = _section(document, "metrics", name)
+        document["networks"] = _section(document, "networks", name) | {key: detector}
+        if not any(isinstance(m, Mapping) and m.get("network") == key for m in metrics.values()):
+            document["metrics"] = metrics | {f"{key}_auc": {"kind": "auc", "network": key}}
     return validate(Protocol, document, name)
+
+
+def _section(document: Document, key: str, name: str) -> Document:
+    if not isinstance(section := document.get(key, {}), dict):
+        raise InputError(f"{name}: {key} must be a mapping from names to settings")
+    return section
 
 
 def _from_mapping(protocol: Mapping[str, Any]) -> Document:
@@ -68,10 +79,8 @@ def methods_at(name: str, path: str | Path) -> dict[str, Document]:
             f"--method {name}={path}: a series needs one * in the name and one in the path"
         )
     before, after = location.split("*")
-    parts = [
-        match[len(before) : len(match) - len(after)]
-        for match in glob(f"{escape(before)}*{escape(after)}")
-    ]
+    matches = glob(f"{escape(before)}*{escape(after)}")  # noqa: PTH207
+    parts = [match[len(before) : len(match) - len(after)] for match in matches]
     rows: dict[str, Document] = {}
     for part in sorted(parts, key=lambda part: (len(part), part)):  # so that 900 precedes 1000
         match = before + part + after

@@ -1,7 +1,7 @@
 """The keys of a protocol."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, SerializeAsAny, model_validator
 
@@ -10,7 +10,7 @@ from ..core.plugins import registered
 from ..core.settings import Names, Settings
 from ..datasets.dataset import Dataset
 from ..faces.finder import Finder
-from ..media.degradations import LEVELS, Degradation, DegradationKind
+from ..media.degradations import Degradation, DegradationKind
 from ..methods.method import Method
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
 from ..networks.network import Network
@@ -22,7 +22,7 @@ class Sweep(Settings):
     """Repeats some metrics under every degradation and strength."""
 
     metrics: Names
-    degradations: tuple[DegradationKind, ...] = tuple(LEVELS)  # type: ignore[assignment]
+    degradations: tuple[DegradationKind, ...] = get_args(DegradationKind)
     strengths: tuple[Annotated[int, Field(ge=1, le=5)], ...] = (1, 2, 3, 4, 5)
 
     def steps(self) -> list[Degradation]:

@@ -42,6 +42,7 @@ class MethodRecord(BaseModel):
     scale: float | None  # its frames' median size, as a multiple of their targets'
     target_difference: float | None  # median over pairs, in grey levels: near 0 for a copy
     roles_exchanged: bool
+    cost: dict[str, float] = {}  # `parameters`, `macs` and `fps`, as far as the method knows them
 
     @property
     def coverage(self) -> float:

@@ -27,11 +27,15 @@ class Weights:
     maker: str
     address: str  # where people find the files and their terms
     licence: str
-    megabytes: float
+    megabytes: float | None  # None where the maker does not say
     downloads: tuple[Download, ...] = ()  # all that is needed, if it comes unattended
     manual: str = ""  # otherwise, which files to get
     bundled: tuple[str, ...] = ()  # or `<distribution>/<path>` of files that pip installed
     official: tuple[str, ...] = ()  # SHA-256 of further files known to be the maker's
+
+    @property
+    def size(self) -> str:
+        return f"{self.megabytes:g} MB" if self.megabytes else "size not stated"
 
     def is_official(self, digest: str) -> bool:
         known = (*self.official, *(file.sha256 for file in self.downloads if file.sha256))

@@ -33,7 +33,7 @@ def obtain(part: Weighted) -> list[Path]:
 def _fetch(part: Weighted) -> None:
     entry = part.weights
     assert entry is not None
-    log.info("Fetching %s (%g MB) by %s.", part.kind, entry.megabytes, entry.maker)
+    log.info("Fetching %s (%s) by %s.", part.kind, entry.size, entry.maker)
     log.info("Terms: %s. See %s", entry.licence, entry.address)
     # Finished files wait here, so that a broken fetch resumes with the next one.
     waiting = weights_root() / part.kind / ".downloads"

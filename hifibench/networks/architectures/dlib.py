@@ -28,7 +28,7 @@ class _Block(nn.Module):
         self.second = nn.Conv2d(after, after, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        y = self.second(self.first(x).relu())
+        y: Tensor = self.second(self.first(x).relu())
         if self.halves:
             # dlib adds tensors of unequal shape by padding each with zeros at the end.
             x = functional.avg_pool2d(x, 2)

@@ -1,0 +1,2 @@
+# The same pairing and metrics on FFHQ.
+extends: celebahq

@@ -1,0 +1,3 @@
+# The same pairs under heavy compression.
+extends: ffpp
+dataset: {compression: c40}

@@ -1,0 +1,111 @@
+"""Images of every common kind read as the picture that they show."""
+
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from skimage.data import astronaut
+
+from hifibench import InputError
+from hifibench.media.degradations import LEVELS, Degradation
+from hifibench.media.images import read_image, write_image
+
+PICTURE = astronaut()[40:200, 160:288]
+GREY = cv2.cvtColor(PICTURE, cv2.COLOR_RGB2GRAY)
+
+
+@pytest.mark.parametrize(
+    "name", ["a.png", "a.PNG", "a.bmp", "a.tiff", "a.webp", "a.ppm", "a.tga", "a.jp2"]
+)
+def test_lossless_formats(tmp_path, name):
+    Image.fromarray(PICTURE).save(tmp_path / name, lossless=True)
+    np.testing.assert_array_equal(read_image(tmp_path / name), PICTURE)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "error"),
+    [
+        ("a.png", "RGBA", 0),
+        ("a.tif", "CMYK", 0),
+        ("a.png", "P", 15),
+        ("a.gif", "P", 15),
+        ("a.jpg", "CMYK", 2),
+        ("a.jpg", "RGB", 3),
+    ],
+)
+def test_colour_modes(tmp_path, name, mode, error):
+    Image.fromarray(PICTURE).convert(mode).save(
+        tmp_path / name, quality=98
+    ) if "jpg" in name else Image.fromarray(PICTURE).convert(mode).save(tmp_path / name)
+    assert np.abs(read_image(tmp_path / name).astype(int) - PICTURE).mean() <= error
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.pgm"])
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_grey_at_any_depth(tmp_path, name, depth):
+    cv2.imwrite(str(tmp_path / name), GREY.astype(depth) * (np.iinfo(depth).max // 255))
+    np.testing.assert_array_equal(read_image(tmp_path / name), np.dstack([GREY] * 3))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_sixteen_bit_colour(tmp_path, name):
+    cv2.imwrite(str(tmp_path / name), PICTURE[..., ::-1].astype(np.uint16) * 257)
+    np.testing.assert_array_equal(read_image(tmp_path / name), PICTURE)
+
+
+def test_colour_hidden_under_transparency_is_black(tmp_path):
+    alpha = np.full(GREY.shape, 255, np.uint8)
+    alpha[:20] = 0
+    Image.fromarray(np.dstack([PICTURE, alpha])).save(tmp_path / "a.png")
+    np.testing.assert_array_equal(
+        read_image(tmp_path / "a.png"), PICTURE * (alpha[..., None] // 255)
+    )
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".webp"])
+@pytest.mark.parametrize(("tag", "turns"), [(3, 2), (6, 1), (8, 3)])
+def test_exif_orientation(tmp_path, suffix, tag, turns):
+    exif = Image.Exif()
+    exif[0x0112] = tag
+    Image.fromarray(np.rot90(PICTURE, turns)).save(
+        tmp_path / f"a{suffix}", exif=exif, lossless=True
+    )
+    np.testing.assert_array_equal(read_image(tmp_path / f"a{suffix}"), PICTURE)
+
+
+def test_a_cut_off_image_is_refused_rather_than_filled_with_grey(tmp_path):
+    stream = io.BytesIO()
+    Image.fromarray(PICTURE).save(stream, "JPEG")
+    (tmp_path / "a.jpg").write_bytes(stream.getvalue()[:2000])
+    with pytest.raises(InputError, match=r"a\.jpg.*truncated"):
+        read_image(tmp_path / "a.jpg")
+
+
+def test_floats_are_ambiguous(tmp_path):
+    Image.fromarray(GREY.astype(np.float32) / 255).save(tmp_path / "a.tif")
+    with pytest.raises(InputError, match="floating-point"):
+        read_image(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp", "a.jpg"])
+def test_the_synthetic_mark_leaves_pixels_untouched(tmp_path, name):
+    write_image(tmp_path / name, PICTURE, synthetic=True)
+    write_image(tmp_path / "real" / name, PICTURE, synthetic=False)
+    with Image.open(tmp_path / name) as marked, Image.open(tmp_path / "real" / name) as plain:
+        assert b"DigitalSourceType" in marked.info["xmp"]
+        assert "xmp" not in plain.info
+        np.testing.assert_array_equal(np.asarray(marked), np.asarray(plain))
+
+
+@pytest.mark.parametrize("kind", LEVELS)
+def test_degradations_are_repeatable_and_grow_with_strength(kind):
+    odd = PICTURE[:159, :127]
+    errors = []
+    for strength in range(1, 6):
+        degrade = Degradation(kind=kind, strength=strength)
+        np.testing.assert_array_equal(degrade(odd), degrade(odd.copy()))
+        errors.append(np.abs(degrade(odd).astype(int) - odd).mean())
+    assert 0 < errors[0] < 6
+    assert np.all(np.diff(errors) > 0)
