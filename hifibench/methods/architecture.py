@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Pixels
 from ..core.errors import InputError
 from ..core.plugins import Plugin
-from ..faces.align import AlignedCrop
+from ..faces.align import AlignedCrop, paste_back
 from ..faces.face import Shot
 from ..media.failures import Unreadable
 from ..weights.checkpoints import Header
@@ -32,7 +32,8 @@ class Architecture(Plugin):
     def build(self, tensors: Mapping[str, "Tensor"], path: Path) -> "nn.Module":
         """A deterministic module from source and target crops to the swap's, at any scale.
 
-        All three are N×3×H×W RGB in 0…1. `path` is for messages.
+        All three are N×3×H×W RGB in 0…1. A swap at the crop's own size may have a fourth channel,
+        a mask outside which the frame keeps its own pixels. `path` is for messages.
         """
         raise TypeError(f"{type(self).__name__} must define build()")
 
@@ -53,8 +54,10 @@ class Architecture(Plugin):
                 swapped = module(images[:1], images[1:])[0]
             if not swapped.isfinite().all():
                 raise Unreadable(f"{path} gave pixels that are not finite")
-            pixels = to_pixels(swapped)
-            return paste_resized(pixels, target.pixels, crop.matrix(target.face), crop.size)
+            pixels, matrix = to_pixels(swapped[:3]), crop.matrix(target.face)
+            if len(swapped) == 4:
+                return paste_back(pixels, target.pixels, matrix, swapped[3].cpu().numpy())
+            return paste_resized(pixels, target.pixels, matrix, crop.size)
 
         return swap
 

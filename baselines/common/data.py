@@ -1,0 +1,203 @@
+"""Training faces: aligned once, and kept in the cache with whatever is derived from them."""
+
+import io
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hifibench.cache.store import Cache
+from hifibench.core.arrays import Array, Pixels
+from hifibench.core.devices import cores, full_precision
+from hifibench.core.errors import InputError
+from hifibench.core.hashing import key_of
+from hifibench.core.once import Once
+from hifibench.core.progress import log, progress
+from hifibench.core.workers import run_all
+from hifibench.datasets.dataset import Dataset
+from hifibench.faces.align import transform
+from hifibench.faces.face import largest, size_of
+from hifibench.media.frames import DECODER_VERSION
+from hifibench.media.images import decode_image, encode_image, read_image
+from hifibench.weights.fetch import obtain
+from hifibench.weights.store import fingerprint
+
+from .frozen import Frozen
+from .masks import Masker
+from .settings import FaceData, Framing
+
+VERSION = 1
+_CHUNK = 16
+_POINT_BYTES = 5 * 2 * 4
+
+Indices: TypeAlias = Sequence[int] | Array
+Lookup: TypeAlias = Callable[[Indices], Tensor]
+
+
+@dataclass(frozen=True, slots=True)
+class _Image:
+    person: str
+    path: Path
+    mirrored: bool
+    key: str
+
+
+class Faces:
+    """The usable images under a root, by index. Lookups are thread-safe and give CPU tensors."""
+
+    def __init__(
+        self, root: Path, data: FaceData, framing: Framing, cache: Cache, device: str
+    ) -> None:
+        self.root, self.data, self.framing = root, data, framing
+        self._cache, self._device = cache, device
+        obtain(data.finder)
+        self._made_by = [
+            VERSION,
+            DECODER_VERSION,
+            fingerprint(data.finder, cache),
+            framing.model_dump(mode="json"),
+            data.smallest,
+            device.partition(":")[0],
+        ]
+        self._crops = cache.shelf("training", self._made_by)
+        self._items = self._aligned(list(self._listed()))
+        names, self._person, self._counts = np.unique(
+            [item.person for item in self._items], return_inverse=True, return_counts=True
+        )
+        if len(names) < 2:
+            raise InputError(f"{root}: training needs faces of two people, but found {len(names)}")
+        self.people: tuple[str, ...] = tuple(names.tolist())
+        self._starts = np.cumsum(self._counts) - self._counts
+        self.fingerprint = key_of([(item.person, item.key) for item in self._items])
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def images(self, indices: Indices) -> Tensor:
+        """N×3×S×S in 0…1."""
+        return self._decoded(self._keys(indices))
+
+    def enhanced(self, indices: Indices) -> Tensor:
+        """The same crops of the restored copies, if there are any."""
+        suffix = "+" if self.data.enhanced else ""
+        return self._decoded([key + suffix for key in self._keys(indices)])
+
+    def points(self, indices: Indices) -> Tensor:
+        """N×5×2 landmarks, in the crop's pixels."""
+        stored = b"".join(v[:_POINT_BYTES] for v in self._crops.get_all(self._keys(indices)))
+        return torch.tensor(np.frombuffer(stored, np.float32)).view(-1, 5, 2)
+
+    def pairs(
+        self, random: np.random.Generator, count: int, same: float
+    ) -> tuple[Array, Array, int]:
+        """Sources, targets, and how many of the first pairs show one person. No other pair does."""
+        alike = min(int(count * same + random.random()), count)
+        targets = random.integers(len(self), size=count)
+        start, own = self._starts[self._person[targets]], self._counts[self._person[targets]]
+        strangers = (start + own + random.integers(len(self) - own)) % len(self)
+        sources = np.where(np.arange(count) < alike, start + random.integers(own), strangers)
+        return sources, targets, alike
+
+    def codes(self, helper: Frozen) -> Lookup:
+        """A frozen network's rows."""
+        made_by = fingerprint(helper.network, self._cache)
+        return self.derived(helper.network.kind, made_by, lambda images, _: helper(images))
+
+    def masks(self, masker: Masker) -> Lookup:
+        """N×1×S×S, of 0 and 1."""
+        masks = masker.masks
+        parser = masks.parser and fingerprint(masks.parser, self._cache)
+        made_by = parser, masks.labels, masks.dilation
+        return self.derived("masks", made_by, lambda *faces: masker(*faces).bool())
+
+    def derived(
+        self, name: str, made_by: Any, compute: Callable[[Tensor, Tensor], Tensor]
+    ) -> Lookup:
+        """Keep `compute(images, points)` for every face. `made_by` is all that decides it."""
+        shelf = self._cache.shelf("training", self._made_by, name, made_by)
+        lacking = [index for index, item in enumerate(self._items) if item.key not in shelf]
+        with progress(name, len(lacking), unit="face") as bar, torch.no_grad(), full_precision():
+            for start in range(0, len(lacking), _CHUNK):
+                chunk = lacking[start : start + _CHUNK]
+                inputs = (lookup(chunk).to(self._device) for lookup in (self.images, self.points))
+                for key, value in zip(self._keys(chunk), compute(*inputs).cpu(), strict=True):
+                    np.save(stream := io.BytesIO(), value.numpy())
+                    shelf.put(key, zlib.compress(stream.getvalue(), 1))
+                bar.update(len(chunk))
+
+        def lookup(indices: Indices) -> Tensor:
+            stored = shelf.get_all(self._keys(indices))
+            values = [np.load(io.BytesIO(zlib.decompress(value))) for value in stored]
+            return torch.from_numpy(np.stack(values)).float()
+
+        return lookup
+
+    def _keys(self, indices: Indices) -> list[str]:
+        return [self._items[index].key for index in indices]
+
+    def _decoded(self, keys: Sequence[str]) -> Tensor:
+        stored = self._crops.get_all(keys)
+        crops = [decode_image(io.BytesIO(value[_POINT_BYTES:]))[0] for value in stored]
+        return torch.from_numpy(np.stack(crops)).permute(0, 3, 1, 2) / 255
+
+    def _listed(self) -> Iterator[_Image]:
+        """In the order of the people's names."""
+        london = any((self.root / name).is_dir() for name in ("smiling", "smiling_front"))
+        kind = "london" if london else "folder"
+        dataset = Dataset.named(kind, root=self.root, people=self.data.people)
+        everyone = dataset.everyone()
+        for name in dataset.chosen(everyone):
+            for path in dict.fromkeys([*everyone[name].targets, *everyone[name].sources]):
+                digests = [self._cache.digest(file) for file in self._versions(path)]
+                for mirrored in (False, True)[: 1 + self.data.mirror]:
+                    yield _Image(name, path, mirrored, key_of(digests, mirrored))
+
+    def _versions(self, path: Path) -> list[Path]:
+        if self.data.enhanced is None:
+            return [path]
+        if not (copy := self.data.enhanced / path.relative_to(self.root)).is_file():
+            raise InputError(f"data.enhanced: {copy} is missing, the restored copy of {path}")
+        return [path, copy]
+
+    def _aligned(self, listed: list[_Image]) -> list[_Image]:
+        """Those that have a crop. For the others, the cache keeps the reason."""
+        finder = self.data.finder
+        find = Once(lambda device: finder.load(obtain(finder), str(device)))
+        crop = self.framing.crop()
+
+        def align(image: _Image) -> Iterator[tuple[str, bytes]]:
+            frames = [read_image(file) for file in self._versions(image.path)]
+            frames = [np.ascontiguousarray(f[:, ::-1]) if image.mirrored else f for f in frames]
+            if min(size_of(frames[0])) < self.data.smallest:
+                raise InputError(f"{image.path}: a side is below {self.data.smallest} pixels")
+            if (face := largest(find(self._device)(frames[0]))) is None:
+                raise InputError(f"{image.path}: no face found")
+            points = transform(face.points, crop.matrix(face)).astype(np.float32).tobytes()
+            for suffix, frame in zip(("", "+"), frames, strict=False):
+                cut: Pixels = crop(frame, face.rescaled(size_of(frames[0]), size_of(frame)))
+                yield image.key + suffix, points + encode_image(cut, ".png", synthetic=False)
+
+        def work(images: Sequence[_Image]) -> Iterator[None]:
+            for image in images:
+                try:
+                    for key, value in reversed([*align(image)]):  # the plain key marks it as done
+                        self._crops.put(key, value)
+                except InputError as error:
+                    refused.put(image.key, str(error).encode(errors="replace"))
+                yield bar.update()
+
+        refused = self._cache.shelf("training", self._made_by, "refused")
+        lacking = [i for i in listed if i.key not in self._crops and i.key not in refused]
+        if lacking:
+            find(self._device)  # a fault in the finder is no fault of an image's
+        with progress("Aligning", len(lacking), unit="image") as bar, full_precision():
+            run_all([work(lacking[start :: cores()]) for start in range(cores())], cores())
+        if left_out := [image.key for image in listed if image.key not in self._crops]:
+            example = refused.get_all(left_out[:1])[0].decode()
+            log.warning("Left out %d of %d images. %s", len(left_out), len(listed), example)
+        return [image for image in listed if image.key in self._crops]
