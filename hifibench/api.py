@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .cache.store import Cache
-from .core.devices import check_device
 from .core.errors import Problems
 from .engine.glances import Glances
-from .engine.measure import Meter, Options, measure
+from .engine.measure import Meter, assist, measure
+from .engine.options import Options
 from .engine.plan import make_plan
 from .engine.record import make_record
 from .engine.tables import make_tables
@@ -87,19 +87,13 @@ def run_protocol(
     protocol: Protocol, limit: int | None, out: Path | None, options: Options
 ) -> Results:
     problems, meter = Problems(), Meter()
-    for name, count in {
-        "limit": limit,
-        "batch_size": options.batch_size,
-        "workers": options.workers,
-    }.items():
-        if count is not None and count < 1:
-            problems.add(f"{name} must be at least 1, not {count}")
+    options.check(problems)
+    if limit is not None and limit < 1:
+        problems.add(f"limit must be at least 1, not {limit}")
     if not protocol.methods:
         problems.add("there is no method to score; add one with --method NAME=PATH")
     if not protocol.metrics:
         problems.add("there is no metric to compute")
-    with problems.collect():
-        check_device(options.device)
     with problems.collect():
         if out is not None:
             check_destination(out)
@@ -114,3 +108,9 @@ def run_protocol(
         folder=None,
     )
     return results if out is None else save(results, out)
+
+
+def assist_run(protocol: Protocol, limit: int | None, options: Options) -> None:
+    """What torchrun's other ranks do while the first is in `run_protocol`."""
+    with Cache() as cache:
+        assist(lambda: make_plan(protocol, cache, limit, Problems()), cache, options)

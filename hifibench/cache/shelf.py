@@ -27,7 +27,6 @@ class Shelf:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
-        self.written: list[Path] = []
         self._rows: dict[str, list[tuple[Path, int]]] = defaultdict(list)
         self._values: dict[Path, pa.ChunkedArray | None] = {}
         self._pending: dict[str, bytes] = {}
@@ -92,8 +91,25 @@ class Shelf:
         shard = self.folder / (hashlib.sha256(content).hexdigest() + SUFFIX)
         write_whole(shard, content)
         self._values[shard] = _open(shard).column("value")
-        self.written.append(shard)
         self.index(shard)
+
+    def used(self) -> list[str]:
+        """The names of the shards that this process has read or written."""
+        return [shard.name for shard, values in self._values.items() if values is not None]
+
+    def content(self, name: str) -> bytes:
+        assert self.folder is not None
+        return (self.folder / name).read_bytes()
+
+    def reach(self, name: str) -> bool:
+        """Take in a shard that another process wrote, if it can be seen whole from here."""
+        assert self.folder is not None
+        if self._values.get(shard := self.folder / name) is None:
+            if (values := _verified_values(shard, discard=False)) is None:
+                return False
+            self._values[shard] = values
+            self.index(shard)
+        return True
 
     def _locate(self, key: str) -> pa.Scalar | None:
         for shard, row in self._rows.get(key, ()):
@@ -109,15 +125,16 @@ def _open(shard: Path) -> pa.Table:
         return pa.ipc.open_file(file).read_all()
 
 
-def _verified_values(shard: Path) -> pa.ChunkedArray | None:
+def _verified_values(shard: Path, discard: bool = True) -> pa.ChunkedArray | None:
     with suppress(FileNotFoundError):
         with shard.open("rb") as file:
             intact = hashlib.file_digest(file, "sha256").hexdigest() == shard.stem
         if intact:
-            with suppress(PermissionError):
+            with suppress(OSError):
                 os.utime(shard)  # pruning goes by last use
             return _open(shard).column("value")
-        _discard(shard)
+        if discard:
+            _discard(shard)
     return None
 
 

@@ -1,13 +1,17 @@
 """`run` and `pairs`."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..core.errors import InputError, Problems
 from .options import Changes, Data, Device, Limit, ProtocolArgument
+
+if TYPE_CHECKING:
+    from ..engine.ranks import Ranks
 
 _Names = list[str] | None
 
@@ -45,17 +49,20 @@ def run(
     ] = None,
 ) -> None:
     """Score face swaps by a protocol, write a run folder, and print the table."""
-    from ..api import resolve, run_protocol
+    from ..api import assist_run, resolve, run_protocol
     from ..core.documents import parse_assignment
     from ..core.progress import log
-    from ..engine.measure import Options
+    from ..engine.options import Options
     from ..protocol.loading import select
     from ..render.terminal import print_results
 
     loaded = resolve(protocol, data, _methods(method or []), map(parse_assignment, changes or []))
     folder = out or Path("runs") / loaded.name
     chosen = select(loaded, only or [], skip or [])
-    results = run_protocol(chosen, limit, folder, Options(device, batch_size, workers))
+    options = Options(device, batch_size, workers, _ranks())
+    if options.ranks and options.ranks.rank:
+        return assist_run(chosen, limit, options)
+    results = run_protocol(chosen, limit, folder, options)
     print_results(results)
     computed = ", ".join(
         f"{name} {count:,}" for name, count in results.record.computed.items() if count
@@ -72,6 +79,14 @@ def run(
         )
     if results.shortfalls():
         raise typer.Exit(1)
+
+
+def _ranks() -> "Ranks | None":
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["WORLD_SIZE"] == "1":
+        return None
+    from ..engine.ranks import Ranks
+
+    return Ranks()
 
 
 def _methods(assignments: list[str]) -> dict[str, str]:

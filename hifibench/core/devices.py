@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from .errors import InputError
 
+_thread_limits: list[int] = []
+
 
 def check_device(requested: str) -> None:
     """Refuse a device that does not exist. `auto` always does, which spares importing torch."""
@@ -50,6 +52,11 @@ def cores() -> int:
     return max(1, (usable or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
 
 
+def operation_threads() -> int:
+    """How many threads one operation may use now."""
+    return _thread_limits[-1] if _thread_limits else cores()
+
+
 @contextmanager
 def threads_each(count: int) -> Iterator[None]:
     """Limit the threads of each operation, while several workers run side by side."""
@@ -59,8 +66,10 @@ def threads_each(count: int) -> Iterator[None]:
     before = torch.get_num_threads(), cv2.getNumThreads()
     torch.set_num_threads(count)
     cv2.setNumThreads(count)
+    _thread_limits.append(count)
     try:
         yield
     finally:
+        _thread_limits.pop()
         torch.set_num_threads(before[0])
         cv2.setNumThreads(before[1])

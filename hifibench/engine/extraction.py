@@ -1,6 +1,6 @@
 """The one pass over the frames: every pair, every method, every network that lacks a crop."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -17,6 +17,7 @@ from ..networks.scores import Scores
 from .extractor import Extractor, feature_key
 from .glances import Glances
 from .inspection import refuse_crops
+from .options import Options
 from .plan import Plan
 from .sighting import GetPixels, Sighter, Sighting
 
@@ -31,14 +32,14 @@ class Extraction:
     """Fills the cache with the features that `wanted` lists for each method."""
 
     def __init__(
-        self, plan: Plan, cache: Cache, device: str, batch_size: int, wanted: Wanted
+        self, plan: Plan, cache: Cache, device: str, options: Options, wanted: Wanted
     ) -> None:
         self.plan = plan
         self.sighter = Sighter(plan, cache, device)
         self.glances = Glances(cache, plan.protocol.thumbnails)
         metrics = [metric for listed in wanted.values() for metric in listed]
         self.extractors = {
-            name: Extractor(name, plan, cache, device, batch_size)
+            name: Extractor(name, plan, cache, device, options)
             for name in dict.fromkeys(metric.network for metric in metrics)
             if not isinstance(plan.protocol.network(name), Scores)
         }
@@ -60,6 +61,12 @@ class Extraction:
             run_all([work(task) for task in tasks], workers)
             run_all([_draining(extractor) for extractor in self.extractors.values()], workers)
 
+    def computed(self) -> Counter[str]:
+        """How many frames each stage saw that the cache could not answer for."""
+        return Counter(
+            {"faces": self.sighter.searched} | {n: e.computed for n, e in self.extractors.items()}
+        )
+
     def check_crops(self, name: str) -> None:
         if self.plan.supplies[name].may_be_crops:
             refuse_crops(name, self.plan.table.pairs, self.reals, self.swaps[name])
@@ -74,7 +81,7 @@ class Extraction:
     def _see_real(self, frame: Frame) -> Sighting:
         sighting, pixels = self.sighter.real(frame)
         if sighting.face:
-            self.glances.take(sighting, sighting.face, pixels, synthetic=False)
+            sighting = self.glances.take(sighting, sighting.face, pixels, synthetic=False)
             _extract(sighting, pixels, self._real_needs)
         return sighting
 
@@ -88,7 +95,7 @@ class Extraction:
                 continue
             swap, pixels = self.sighter.swap(name, pair, source, target)
             if swap.digest:
-                self.glances.take(
+                swap = self.glances.take(
                     swap, target.face.rescaled(target.size, swap.size), pixels, synthetic=True
                 )
             _extract(swap, pixels, needs)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from importlib.metadata import version
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.once import Once
 from ..media.degradations import DEGRADATION_VERSION, Degradation
-from ..networks.network import Model
+from ..networks.network import Model, TorchNetwork
 from ..weights.fetch import obtain
+from .options import Options
 from .plan import Plan
 from .signatures import ENGINE_VERSION
 
@@ -19,19 +21,20 @@ from .signatures import ENGINE_VERSION
 class Extractor:
     """Thread-safe. Whichever worker fills a batch runs it, while the others go on decoding."""
 
-    def __init__(self, name: str, plan: Plan, cache: Cache, device: str, batch_size: int) -> None:
+    def __init__(self, name: str, plan: Plan, cache: Cache, device: str, options: Options) -> None:
         network = plan.protocol.network(name)
         self.name, self.computed = name, 0
-        self._model = Once[None, Model](lambda _: network.load(obtain(network), device))
+        self._model = Once[None, Model](lambda _: _load(plan, name, cache, device, options.export))
         decided_by = (
             plan.networks[name],
             ENGINE_VERSION,
             DEGRADATION_VERSION,
             "float32",
+            options.export,
             device.partition(":")[0],
         )
         self._shelf = cache.shelf("features", *decided_by, lasting=network.cacheable)
-        self._batch_size = batch_size
+        self._batch_size = options.batch_size or (4 if device == "cpu" else 128)
         self._claimed: set[str] = set()
         self._batch: dict[str, Array] = {}
         self._lock = threading.Lock()
@@ -72,6 +75,17 @@ class Extractor:
 
     def rows(self, keys: Sequence[str]) -> Array:
         return np.frombuffer(b"".join(self._shelf.get_all(keys)), np.float32).reshape(len(keys), -1)
+
+
+def _load(plan: Plan, name: str, cache: Cache, device: str, export: bool) -> Model:
+    network = plan.protocol.network(name)
+    if not (export and device == "cpu" and isinstance(network, TorchNetwork)):
+        return network.load(obtain(network), device)
+    from ..networks.exported import exported_forward
+
+    crop, module = network.build(obtain(network))
+    graphs = cache.shelf("graphs", plan.networks[name], version("torch"), version("onnxruntime"))
+    return Model(crop, exported_forward(module.eval(), name, graphs))
 
 
 def feature_key(face_key: str, degradation: Degradation | None) -> str:

@@ -13,6 +13,7 @@ from ..metrics.aggregate import Estimate
 from ..metrics.metric import Score
 from ..networks.scores import Scores
 from .inspection import Inspection, Scene
+from .options import Options
 from .plan import Plan
 from .scoring import Cell
 from .signatures import Column
@@ -26,12 +27,12 @@ _RECORDS: dict[str, Callable[..., Any]] = {
 class Finished:
     """A key is None where the result cannot be known beforehand, as for a Python function."""
 
-    def __init__(
-        self, plan: Plan, scene: dict[str, Any], cache: Cache, requested_device: str
-    ) -> None:
+    def __init__(self, plan: Plan, scene: dict[str, Any], cache: Cache, options: Options) -> None:
         self._plan = plan
         # Keyed by the device that was asked for: telling which `auto` means would need torch.
-        self._shelf = cache.shelf("columns", _VERSION, scene, requested_device.partition(":")[0])
+        self._shelf = cache.shelf(
+            "columns", _VERSION, scene, options.device.partition(":")[0], options.export
+        )
         self._methods = {
             name: supply.contents
             and key_of(

@@ -1,5 +1,7 @@
 """Small views of the place where the target's face is: to see near copies, and for reports."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -20,18 +22,16 @@ class Glances:
         self._thumbnails = thumbnails
         self._shelf = cache.shelf("glances", ENGINE_VERSION, thumbnails)
 
-    def take(self, frame: Sighting, face: Face, pixels: GetPixels, synthetic: bool) -> None:
-        if (key := frame.key(face)) in self._shelf:
-            return
-        grey = cv2.cvtColor(_square(pixels(), face, 0.8, _GREY_SIDE), cv2.COLOR_RGB2GRAY).tobytes()
-        if self._thumbnails:
-            grey += encode_image(
-                _square(pixels(), face, 1.4, _THUMBNAIL_SIDE),
-                ".jpg",
-                synthetic=synthetic,
-                quality=80,
-            )
-        self._shelf.put(key, grey)
+    def take(self, frame: Sighting, face: Face, pixels: GetPixels, synthetic: bool) -> Sighting:
+        if (key := frame.key(face)) not in self._shelf:
+            views = cv2.cvtColor(
+                _square(pixels(), face, 0.8, _GREY_SIDE), cv2.COLOR_RGB2GRAY
+            ).tobytes()
+            if self._thumbnails:
+                thumbnail = _square(pixels(), face, 1.4, _THUMBNAIL_SIDE)
+                views += encode_image(thumbnail, ".jpg", synthetic=synthetic, quality=80)
+            self._shelf.put(key, views)
+        return replace(frame, glance=key)
 
     def difference(self, first: str, second: str) -> float:
         """The mean absolute difference, in grey levels."""

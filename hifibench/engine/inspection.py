@@ -51,8 +51,8 @@ def inspect_scene(pairs: Sequence[Pair], reals: Mapping[Frame, Sighting], device
             for face in faces
         ],
         target_face_size=[round(face.area**0.5, 1) if face else None for face in faces],
-        source_glances=[reals[pair.source].key() if pair.source else None for pair in pairs],
-        target_glances=[reals[pair.target].key() for pair in pairs],
+        source_glances=[reals[pair.source].glance if pair.source else None for pair in pairs],
+        target_glances=[reals[pair.target].glance for pair in pairs],
         codec=_commonest(reals[pair.target].codec for pair in pairs),
         device=device,
     )
@@ -63,17 +63,15 @@ def inspect_method(
     reals: Mapping[Frame, Sighting],
     swaps: Mapping[str, Sighting],
     glances: Glances,
-    control: bool,
 ) -> Inspection:
     rows, scales = [], []
     for pair in pairs:
         swap, target = swaps.get(pair.pair_id, Sighting("excluded")), reals[pair.target]
-        glance = difference = None
-        if swap.digest and target.face:
-            glance = swap.key(None if control else target.face.rescaled(target.size, swap.size))
-            difference = glances.difference(glance, target.key())
+        difference = None
+        if swap.glance and target.glance:
+            difference = glances.difference(swap.glance, target.glance)
             scales.append(float(np.sqrt(np.prod(np.divide(swap.size, target.size)))))
-        rows.append((swap.status, swap.reason, difference, glance))
+        rows.append((swap.status, swap.reason, difference, swap.glance))
     statuses, reasons, differences, keys = (list(column) for column in zip(*rows, strict=True))
     codec = _commonest(swaps[pair.pair_id].codec for pair in pairs if pair.pair_id in swaps)
     return Inspection(

@@ -41,6 +41,7 @@ class Sighting:
     codec: str = ""
     face: Face | None = None
     alone: bool = True  # no other face is in the frame
+    glance: str | None = None  # the key of its small views
 
     def key(self, face: Face | None = None) -> str:
         """Identifies these pixels together with a face, by default their own."""

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from ..core.arrays import Array
 from .aggregate import Aggregate, codes
 from .metric import Features, NetworkMetric, Score, aggregated, undefined
 
@@ -33,6 +34,7 @@ class ProbeAuc(NetworkMetric):
         values, references = np.full((2, len(swap)), np.nan)
         for fold in range(self.folds):
             train, test = rows[folds != fold], rows[folds == fold]
+            train = _without_crossed_roles(features, train, test)
             probe = make_pipeline(
                 StandardScaler(), LogisticRegression(C=0.1, tol=1e-6, max_iter=2000)
             )
@@ -40,3 +42,13 @@ class ProbeAuc(NetworkMetric):
             values[test] = probe.decision_function(swap[test])
             references[test] = probe.decision_function(target[test])
         return aggregated(self.aggregate(), features, values, references)
+
+
+def _without_crossed_roles(features: Features, train: Array, test: Array) -> Array:
+    """Drop training pairs that show a test person in the other role, unless most of them do.
+
+    The probe would learn that person's looks as the wrong class, and score below chance.
+    """
+    sources, targets = features.real_identities[[features.source_rows, features.target_rows]]
+    crossed = np.isin(sources[train], targets[test]) | np.isin(targets[train], sources[test])
+    return train if crossed.mean() > 0.5 else train[~crossed]

@@ -1,5 +1,9 @@
-"""Running a torch module on stacked crops."""
+"""Running a torch module on stacked crops, in torch."""
 
+import threading
+from contextlib import nullcontext
+
+import numpy as np
 import torch
 from torch import nn
 
@@ -9,11 +13,27 @@ from .network import Forward
 
 def torch_forward(module: nn.Module, device: str) -> Forward:
     module = module.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    on_gpu = device != "cpu"
+    # A GPU takes one batch at a time, which bounds its memory, while other workers prepare theirs.
+    turn = threading.Lock() if on_gpu else nullcontext()
+    fits = 1 << 30
 
-    def forward(crops: Array) -> Array:
-        with torch.inference_mode():
-            images = torch.from_numpy(crops).to(device).permute(0, 3, 1, 2) / 255
+    def attempt(crops: Array) -> Array:
+        batch = torch.from_numpy(crops).pin_memory() if on_gpu else torch.from_numpy(crops)
+        with turn, torch.inference_mode():
+            images = batch.to(device, non_blocking=True).permute(0, 3, 1, 2) / 255
             rows: torch.Tensor = module(images)
             return rows.float().cpu().numpy()
+
+    def forward(crops: Array) -> Array:
+        nonlocal fits
+        if len(crops) <= fits:
+            try:
+                return attempt(crops)
+            except torch.OutOfMemoryError:
+                if len(crops) == 1:
+                    raise
+                fits = len(crops) // 2
+        return np.concatenate([forward(half) for half in np.array_split(crops, 2)])
 
     return forward

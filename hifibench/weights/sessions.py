@@ -6,23 +6,26 @@ import numpy as np
 import onnxruntime
 
 from ..core.arrays import Array
+from ..core.devices import operation_threads
 from ..core.errors import InputError
 
 
 class Session:
-    """An ONNX graph with one input, in float32."""
+    """An ONNX graph with one input, in float32. It is read from `path` unless it is given."""
 
-    def __init__(self, path: Path, device: str) -> None:
+    def __init__(self, path: Path | str, device: str, graph: bytes | None = None) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
+        options.intra_op_num_threads = operation_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers: list[object] = ["CPUExecutionProvider"]
         if device != "cpu" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
             cuda = {"device_id": device.partition(":")[2] or "0", "use_tf32": "0"}
             providers.insert(0, ("CUDAExecutionProvider", cuda))
+        # From bytes, so that the graph cannot name further files that no hash covers.
+        graph = graph or Path(path).read_bytes()
         try:
-            # From bytes, so that the graph cannot name further files that no hash covers.
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
+            self._session = onnxruntime.InferenceSession(graph, options, providers)
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise InputError(f"{path}: not a self-contained ONNX model: {error}") from None
         inputs = self._session.get_inputs()

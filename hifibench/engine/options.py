@@ -1,0 +1,30 @@
+"""How to run. None of it changes a signature."""
+
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..core.devices import check_device
+from ..core.errors import Problems
+
+if TYPE_CHECKING:
+    from .ranks import Ranks
+
+
+@dataclass(frozen=True)
+class Options:
+    device: str = "auto"
+    batch_size: int | None = None
+    workers: int | None = None
+    ranks: "Ranks | None" = None
+    # HIFIBENCH_EAGER keeps torch modules in torch on a CPU too: the reference for the fast path.
+    export: bool = field(
+        default_factory=lambda: os.environ.get("HIFIBENCH_EAGER", "0") in ("", "0")
+    )
+
+    def check(self, problems: Problems) -> None:
+        for name, count in {"batch_size": self.batch_size, "workers": self.workers}.items():
+            if count is not None and count < 1:
+                problems.add(f"{name} must be at least 1, not {count}")
+        with problems.collect():
+            check_device(self.device)
