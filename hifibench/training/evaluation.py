@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, PositiveInt
 from ..api import resolve, run_protocol
 from ..core.errors import InputError
 from ..core.settings import Names, Settings, UserPath
-from ..engine.measure import Options
+from ..engine.options import Options
 from ..protocol.loading import find_protocol, select
 from ..protocol.model import Protocol
 
@@ -21,10 +21,13 @@ def _found(name: Any) -> Path:
         raise ValueError(str(error)) from None
 
 
+ProtocolPath = Annotated[Path, BeforeValidator(_found)]
+
+
 class Evaluation(Settings):
     """The arguments of `hifibench run`."""
 
-    protocol: Annotated[Path, BeforeValidator(_found)]
+    protocol: ProtocolPath
     every: PositiveInt = 5000
     data: UserPath | None = None
     only: Names = ()
