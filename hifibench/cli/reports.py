@@ -1,14 +1,127 @@
-"""`report`, `compare` and `gate`."""
+"""`report`, `compare`, `gate` and `baseline`."""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.errors import InputError
+
+_Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+_Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")]
+_Format = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="terminal, md, latex, csv, html, or pdf for the figures. Default: as --out ends.",
+    ),
+]
+_Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")]
 
 
-def report(run: Path) -> None:
-    """Print a run's table."""
-    from ..render.terminal import print_results
-    from ..results.folder import load
+def report(
+    runs: _Runs,
+    table: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="hififace-1, hififace-2, faceinpainter-1, faceinpainter-3, summary, slices, "
+            "detectors, degradations, or protocol for a paragraph that states it.",
+        ),
+    ] = None,
+    format: _Format = None,
+    out: _Out = None,
+    quoted: Annotated[
+        bool, typer.Option("--quoted", help="Add the rows that the paper prints.")
+    ] = False,
+    faces: Annotated[bool, typer.Option(help="Show the example pairs' faces in HTML.")] = True,
+    intervals: Annotated[bool, typer.Option(help="Show intervals in the tables.")] = True,
+) -> None:
+    """Make a table or a visual report of one run, or of several merged."""
+    from ..render import api
 
-    print_results(load(run))
+    text = api.report(
+        *runs, table=table, format=format, out=out, quoted=quoted, faces=faces, intervals=intervals
+    )
+    _deliver(text, format, out)
 
 
-COMMANDS = (report,)
+def compare(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN [RUN]", help="One run or two.")],
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="The reference, then those to compare with it; or a series, as 'step-*'.",
+        ),
+    ] = None,
+    pick: Annotated[
+        str | None, typer.Option(metavar="METRIC", help="What picks the best of a series.")
+    ] = None,
+    pick_on: Annotated[
+        str | None, typer.Option(metavar="COLUMN=VALUE", help="The pairs that pick it.")
+    ] = None,
+    report_on: Annotated[
+        str | None, typer.Option(metavar="COLUMN=VALUE", help="The pairs to report it on.")
+    ] = None,
+    format: _Format = None,
+    out: _Out = None,
+) -> None:
+    """Test the differences between two runs or methods, or pick the best checkpoint."""
+    from ..render import api
+
+    if len(runs) > 2:
+        raise InputError(f"compare takes one run or two, not {len(runs)}")
+    found = api.compare(
+        *runs,
+        methods=method or (),
+        pick=pick,
+        pick_on=pick_on,
+        report_on=report_on,
+        format=format,
+        out=out,
+    )
+    _deliver(found.text, format, out)
+
+
+def gate(
+    run: _Run,
+    baseline: Annotated[
+        Path, typer.Option(metavar="RUN", help="A run folder, or a file from `hifibench baseline`.")
+    ],
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    summary: Annotated[Path | None, typer.Option(metavar="FILE", help="Write Markdown.")] = None,
+) -> None:
+    """Exit with status 1 if a run is worse than its baseline."""
+    from ..render import api
+    from ..render.decisions import gate_table
+    from ..render.terminal import show, terminal
+
+    checked = api.gate(run, baseline, junit=junit, summary=summary)
+    show(terminal(gate_table(checked)))
+    if not checked.passed:
+        raise typer.Exit(1)
+
+
+def baseline(
+    run: _Run, out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON file to write.")]
+) -> None:
+    """Write what `gate` needs of a run to a file small enough to commit."""
+    from ..render.api import write_baseline
+
+    write_baseline(run, out)
+    _deliver("", None, out)
+
+
+def _deliver(text: str, format: str | None, out: Path | None) -> None:
+    from ..core.progress import log
+    from ..render.document import choose_format
+    from ..render.terminal import show
+
+    if out is None or (text and choose_format(format, out) == "pdf"):
+        show(text)
+    if out is not None:
+        log.info("Wrote %s.", out)
+
+
+COMMANDS = (report, compare, gate, baseline)

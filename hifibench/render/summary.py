@@ -7,9 +7,9 @@ from typing import Literal
 from ..metrics.bootstrap import MIN_GROUPS
 from ..results.marks import Marks
 from ..results.model import ColumnRecord
-from ..results.ranking import rank
+from ..results.ranking import Ranking, rank
 from ..results.scores import Sheet
-from .table import NULL, Cell, Table, number
+from .table import BRACKETS, NULL, Cell, Table, number
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Tabulator:
     def notes(self) -> list[str]:
         bracketed = self.sheet.results.summary["ci_low"].notna().any()
         return [
-            "Brackets: 95% bootstrap intervals over groups."
+            BRACKETS
             if bracketed
             else f"No intervals or tests: they need per-pair values in {MIN_GROUPS} groups.",
             *self.sheet.results.record.notes,
@@ -106,12 +106,13 @@ class Tabulator:
         under = f"{detail(column)} ({shown.metric})".strip() if twins > 1 else detail(column)
         return Cell(shown.heading, under, [*shown.marks, *marks])
 
-    def cell(self, method: str, shown: Shown) -> Cell:
+    def cell(self, method: str, shown: Shown, ranked: bool = True) -> Cell:
         if shown.metric is None:
             if method in shown.given:
                 return number(shown.scale * shown.given[method], shown.decimals or 0)
             return Cell(NULL, marks=["Not measured."])
-        figure, ranking = self.sheet.figure(method, shown.metric), self._rank(shown.metric)
+        figure = self.sheet.figure(method, shown.metric)
+        ranking = self._rank(shown.metric) if ranked else Ranking()
         place: Literal["best", "tied"] | None = (
             "best" if method in ranking.best else "tied" if method in ranking.tied else None
         )

@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, product
 from string import ascii_lowercase
-from typing import Literal
+from typing import Literal, Self
 
 NULL = "n/a"
+BRACKETS = "Brackets: 95% bootstrap intervals over groups."
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,18 @@ class Table:
     sections: list[list[list[Cell]]]  # rows, with a rule between sections
     notes: list[str] = field(default_factory=list)
     labels: int = 1  # how many columns name the row
+    one_scale: bool = True  # whether the figures of a column can share an axis
 
     @property
     def rows(self) -> list[list[Cell]]:
         return [row for section in self.sections for row in section]
+
+    def without_intervals(self) -> Self:
+        sections = [
+            [[replace(cell, under="", interval=None) for cell in row] for row in section]
+            for section in self.sections
+        ]
+        return replace(self, sections=sections, notes=[n for n in self.notes if n != BRACKETS])
 
     def footnotes(self) -> dict[str, str]:
         """Each mark's letter, in reading order."""
@@ -76,6 +85,8 @@ def number(
 
 def printable(text: str) -> str:
     """Spell out characters that would steer a terminal, break a line or reorder text."""
+    if text.isprintable():
+        return text
     return "".join(
         ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Cn", "Zl", "Zp") else c
         for c in text

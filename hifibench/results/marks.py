@@ -80,9 +80,14 @@ class Marks:
             recognises = column.kind in ("id_retrieval", "id_similarity")
             if recognises and {column.network, column.network_kind} & set(method.trained_with):
                 marks.append(f"Scored by {column.network}, which the method was trained with.")
-            if detects(column) or column.kind in ("frechet", "kid", "smd2"):
-                marks += self._picture_marks.get(name, [])
+        if self.sees_pixels(metric):
+            marks += self._picture_marks[name]
         return list(dict.fromkeys(marks))
+
+    def sees_pixels(self, metric: str) -> bool:
+        """Whether codec and resolution move the column."""
+        columns = self._terms(metric).values()
+        return any(detects(c) or c.kind in ("frechet", "kid", "smd2") for c in columns)
 
     def _terms(self, metric: str) -> dict[str, ColumnRecord]:
         columns = self._sheet.columns
@@ -101,28 +106,35 @@ class Marks:
 
     @cached_property
     def _picture_marks(self) -> dict[str, list[str]]:
-        methods = self._sheet.methods
-        codecs = {name: _codec(m.codec) for name, m in methods.items() if m.codec}
-        scales = {name: f"{m.scale:.2g}×" for name, m in methods.items() if m.scale}
-        marks: dict[str, list[str]] = {name: [] for name in methods}
-        for name in _odd_ones(codecs, _codec(self._record.real_codec)):
-            marks[name].append(
-                f"Its codec ({codecs[name]}) differs from other rows', which moves this figure."
-            )
-        for name in _odd_ones(scales, "1×"):
-            marks[name].append(
-                f"Its resolution ({scales[name]} the target's) differs from other rows', which "
-                "moves this figure."
-            )
+        pictures = {name: _picture(m.codec, m.scale) for name, m in self._sheet.methods.items()}
+        marks: dict[str, list[str]] = {name: [] for name in pictures}
+        for aspect, real in _picture(self._record.real_codec or "unknown", 1).items():
+            values = {name: own[aspect] for name, own in pictures.items() if aspect in own}
+            for name in _odd_ones(values, real):
+                marks[name].append(
+                    f"Its {aspect} ({values[name]}) differs from other rows', which moves this "
+                    "figure."
+                )
         return marks
+
+
+def unlike_pictures(first: MethodRecord, second: MethodRecord) -> list[str]:
+    """Marks for the difference between two methods, which may be of different runs."""
+    a, b = (_picture(method.codec, method.scale) for method in (first, second))
+    return [
+        f"Their {aspect} differs ({a[aspect]} against {b[aspect]}), which moves this figure."
+        for aspect in a
+        if b.get(aspect, a[aspect]) != a[aspect]
+    ]
 
 
 def _lost(method: MethodRecord) -> int:
     return sum(method.statuses[status] for status in _FAILURES)
 
 
-def _codec(name: str | None) -> str:
-    return "lossless" if name in _LOSSLESS else str(name)
+def _picture(codec: str | None, scale: float | None) -> dict[str, str]:
+    aspects = {"codec": "lossless" if codec in _LOSSLESS else codec} if codec else {}
+    return aspects | ({"resolution": f"{scale:.2g}× the target's"} if scale else {})
 
 
 def _odd_ones(values: Mapping[str, str], real: str) -> list[str]:

@@ -38,7 +38,7 @@ def difference(
     # If only k groups changed, chance alone sends them all one way once in 2^(k−1) times.
     changed = _changed_groups(*scores) if scores else groups
     bounds = interval(replicates, groups)
-    if not error and scores and scores[0].aggregates[0].statistic == "rate":
+    if not error and scores and [a.statistic for a in scores[0].aggregates] == ["rate"]:
         _, width = wilson_at_bound(0, groups) or (0, 0)
         bounds = max(value - width, -100), min(value + width, 100)
     return Difference(value, bounds, min(1.0, max(float(p), 2.0 ** (1 - changed))))

@@ -10,8 +10,6 @@ from .model import ColumnRecord
 from .paired import ALPHA, difference, holm
 from .scores import Scores, Sheet
 
-_MANY_PAIRS = 2000  # from here on, ROC statistics are tested on a tenth of the replicates
-
 
 @dataclass(frozen=True)
 class Ranking:
@@ -35,8 +33,7 @@ def rank(sheet: Sheet, metric: str) -> Ranking:
     scores: dict[str, Scores] = {}
     if sheet.has_scores(metric):
         scores = filled(sheet, {name: sheet.scores(name, metric) for name in shown})
-        stride = 10 if max(counts.values()) >= _MANY_PAIRS else 1
-        estimates = {name: own.estimate(stride) for name, own in scores.items()}
+        estimates = {name: own.estimate(quick=True) for name, own in scores.items()}
     else:
         estimates = {name: sheet.stored(name, metric) for name in shown}
     best = leaders(column, estimates, counts)

@@ -14,6 +14,9 @@ from ..metrics.overall import Overall
 from .model import ColumnRecord, Results
 from .pairs import group_codes, video_codes
 
+_MANY_PAIRS = 2000
+_STRIDE = 10
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -53,13 +56,11 @@ def detects(column: ColumnRecord) -> bool:
 class _Thinned(Aggregate):
     """Takes every nth replicate, as each costs a whole ROC curve."""
 
-    stride: int
-
     def _statistic(
         self, values: Array, references: Array, groups: Array, total: int
     ) -> Callable[[Array], Array]:
         statistic = super()._statistic(values, references, groups, total)
-        return lambda weights: statistic(weights[:, :: self.stride])
+        return lambda weights: statistic(weights[:, ::_STRIDE])
 
 
 @dataclass(frozen=True)
@@ -92,16 +93,13 @@ class Scores:
     def where(self, kept: Array) -> Self:
         return replace(self, values=np.where(kept, self.values, np.nan))
 
-    def estimate(self, stride: int = 1) -> Estimate:
-        """`stride` thins the replicates of a ROC statistic."""
+    def estimate(self, quick: bool = False) -> Estimate:
+        """`quick` takes fewer replicates of a ROC statistic if the pair table is large."""
+        thin = quick and len(self.weights) == 1 and len(self.groups) >= _MANY_PAIRS
         parts = {}
         for row, (name, aggregate) in enumerate(zip(self.weights, self.aggregates, strict=True)):
-            if (
-                stride > 1
-                and len(self.weights) == 1
-                and aggregate.statistic not in ("mean", "rate")
-            ):
-                aggregate = _Thinned(**aggregate.model_dump(), stride=stride)
+            if thin and aggregate.statistic not in ("mean", "rate"):
+                aggregate = _Thinned(**aggregate.model_dump())
             parts[name] = aggregate.estimate(
                 self.values[row], self.references[row], self.groups, self.videos
             )

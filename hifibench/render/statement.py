@@ -1,0 +1,144 @@
+"""The protocol in one paragraph, for a paper's methods section."""
+
+from typing import Any
+
+from ..core.hashing import key_of
+from ..metrics.bootstrap import MIN_GROUPS, REPLICATES
+from ..results.agreement import scene
+from ..results.model import ColumnRecord
+from ..results.scores import Sheet, detects, terms
+
+_DATASETS = {
+    "ffpp": "FaceForensics++",
+    "orl": "the ORL Database of Faces",
+    "london": "the Face Research Lab London Set",
+    "folder": "a folder of face images",
+    "pairs": "a fixed table",
+}
+_GALLERIES = {
+    "all": "all source and target frames",
+    "others": "all source and target frames but the pair's own source",
+    "sources": "the source frames",
+    "means": "the mean embedding of each identity",
+}
+_DISTANCES = {"l2": "L2 distance", "mean_absolute": "absolute difference"}
+_DEFINITIONS = {
+    "id_retrieval": "the percentage of swaps with the source's identity {nearest} by {network} "
+    "cosine similarity among {gallery}",
+    "id_similarity": "the mean cosine between the {network} embeddings of swap and source",
+    "pose_error": "the mean Euclidean distance in degrees between the yaw, pitch and roll of swap "
+    "and target, estimated by {network}",
+    "shape_error": "the mean {distance} between the {network} identity coefficients of swap and "
+    "source",
+    "expression_error": "the mean {distance} between the {network} expression coefficients of "
+    "swap and target",
+    "smd2": "the per-pixel mean on the aligned 256-pixel crop, in grey levels from 0 to 255",
+    "frechet": "the Fréchet distance between the {network} features of the swaps and of their "
+    "targets, on aligned 256-pixel crops",
+    "kid": "the kernel distance between the {network} features of the swaps and of their targets, "
+    "without terms within a group",
+    "probe_auc": "the AUC of a linear probe on frozen {network} features that tells swaps from "
+    "their targets, in {folds}-fold cross-validation by group",
+}
+
+
+def statement(sheet: Sheet) -> str:
+    record, pairs = sheet.results.record, sheet.results.pairs
+    protocol, signed, groups = record.protocol, scene(record), pairs["group"].nunique()
+    reused = (
+        ", and swaps reuse their target's landmarks" if signed["swap_faces"] == "target" else ""
+    )
+    signature = key_of(sorted(column.signature for column in sheet.columns.values()))[:8]
+    sentences = [
+        f"We evaluate with hifibench {record.hifibench} (protocol {protocol['name']}, signature "
+        f"{signature}) on {len(pairs):,} pairs from {_dataset(protocol['dataset'])}.",
+        *record.notes,
+        f"Faces are found by {signed['face finder']['kind'].upper()}{reused}.",
+    ]
+    if signed["equalise"]:
+        sentences.append(
+            "Swaps that had not been through a video codec are encoded with H.264 at quantiser "
+            f"{signed['equalise']}."
+        )
+    # The metrics of one detector share a sentence.
+    meanings: dict[tuple[str, str], list[str]] = {}
+    for name, column in sheet.columns.items():
+        meanings.setdefault((_meaning(sheet, name), _conditions(column)), []).append(column.label)
+    for (meaning, conditions), labels in meanings.items():
+        verb = "is" if len(labels) == 1 else "are"
+        sentences.append(f"{_listed(labels)} {verb} {meaning}{conditions}.")
+    if unofficial := {str(c.network) for c in sheet.columns.values() if not c.official_weights}:
+        sentences.append(
+            f"The weights of {_listed(sorted(unofficial))} are not verified as official."
+        )
+    retrieves = any(column.kind == "id_retrieval" for column in sheet.columns.values())
+    sentences.append(
+        "A swap that is missing, unreadable or without a face "
+        + (
+            "is a miss in ID retrieval and is left out of the other metrics."
+            if retrieves
+            else "is left out."
+        )
+    )
+    if groups >= MIN_GROUPS:
+        sentences.append(
+            f"Intervals are 95% bootstrap intervals ({REPLICATES:,} resamples) over {groups:,} "
+            "groups of related pairs, or Wilson intervals at 0% and 100%."
+        )
+    return " ".join(sentences)
+
+
+def _dataset(dataset: dict[str, Any]) -> str:
+    name = _DATASETS.get(dataset["kind"], f"the dataset {dataset['kind']}")
+    details = []
+    if dataset["kind"] == "ffpp":
+        details = [
+            dataset["compression"],
+            f"{dataset['frames']} evenly spaced frames of each video",
+        ]
+        details += [f"{dataset['split']} split"] * (dataset["split"] != "all")
+        details += ["listed source frames"] * bool(dataset.get("source_frames"))
+    elif "pairing" in dataset:
+        details = [f"pairing: {dataset['pairing']}"]
+    details += ["with duplicate identities merged"] * bool(dataset.get("duplicates"))
+    details += ["with given landmarks"] * bool(dataset.get("landmarks"))
+    return f"{name} ({', '.join(details)})" if details else name
+
+
+def _meaning(sheet: Sheet, name: str) -> str:
+    column = sheet.columns[name]
+    settings = column.settings
+    if column.kind == "overall":
+        parts = (
+            f"{'+' if weight > 0 else '−'} {f'{abs(weight):g} × ' * (abs(weight) != 1)}"
+            + sheet.columns[term].label
+            for term, weight in terms(name, column).items()
+        )
+        return " ".join(parts).removeprefix("+ ")
+    if column.kind not in _DEFINITIONS:
+        if not detects(column):
+            return f"the metric {column.kind}" + f", by {column.network}" * bool(column.network)
+        return f"computed for the detector {column.network} on swaps (positive) and their targets"
+    top = settings.get("top_k", 1)
+    return _DEFINITIONS[column.kind].format(
+        network=column.network,
+        nearest="as the nearest" if top == 1 else f"in the {top} nearest",
+        gallery=_GALLERIES.get(settings.get("gallery", "")),
+        distance=_DISTANCES.get(settings.get("distance", "")),
+        folds=settings.get("folds"),
+    )
+
+
+def _conditions(column: ColumnRecord) -> str:
+    settings, text = column.settings, ""
+    if settings.get("level") == "video":
+        text += ", with scores averaged over each video"
+    if settings.get("split"):
+        text += f", on the {settings['split']} split"
+    if step := settings.get("degradation"):
+        text += f", after {step['kind']} at strength {step['strength']} of 5"
+    return text
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

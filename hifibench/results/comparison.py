@@ -1,0 +1,203 @@
+"""Paired differences between the methods of one run, or of two."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..core.errors import InputError, some, unknown
+from ..metrics.aggregate import Estimate
+from .merging import aligned, labels, require_comparable
+from .model import ColumnRecord, Results
+from .paired import ALPHA, Difference, difference, holm
+from .scores import Scores, Sheet
+
+_CHANGES = 3  # pairs listed for each metric
+
+
+@dataclass(frozen=True)
+class Side:
+    sheet: Sheet
+    method: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One metric of two methods, on the pairs that both scored."""
+
+    metric: str
+    first: float | None
+    second: float | None
+    difference: Difference | None = None
+    n_used: int = 0
+    n_dropped: int = 0
+    remark: str | None = None
+    changes: Sequence[tuple[str, float, float]] = ()  # pair_id and both values, largest first
+    p: float | None = None  # corrected for all tests of the comparison
+    verdict: str = "no verdict"  # on the second: better, worse or no clear difference
+
+
+@dataclass(frozen=True)
+class Match:
+    first: Side
+    second: Side
+    contrasts: list[Contrast]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    matches: list[Match]
+    notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row for each two methods and metric. Differences are the second less the first."""
+        rows = []
+        for match in self.matches:
+            for c in match.contrasts:
+                low, high = (c.difference and c.difference.interval) or (None, None)
+                rows.append(
+                    {
+                        "first": match.first.label,
+                        "second": match.second.label,
+                        "metric": c.metric,
+                        "first_value": c.first,
+                        "second_value": c.second,
+                        "difference": c.difference and c.difference.value,
+                        "ci_low": low,
+                        "ci_high": high,
+                        "p": c.p,
+                        "verdict": c.verdict,
+                        "n_used": c.n_used,
+                        "n_dropped": c.n_dropped,
+                        "remark": c.remark,
+                    }
+                )
+        return pd.DataFrame(rows)
+
+
+def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
+    """Compare the methods of one run with the first of them, or a second run with a first."""
+    first, second = runs[0], aligned(runs[-1], runs[0].record.columns)
+    a, b = first.record.columns, second.record.columns
+    if len(runs) == 1:
+        couples, notes = _within(Sheet(first), methods), []
+    else:
+        names = labels(runs)
+        require_comparable(first, second, f"cannot compare {names[0]} with {names[1]}")
+        couples, notes = _between(Sheet(first), Sheet(second), names, methods)
+    if not (metrics := [name for name in a if name in b]):
+        raise InputError(f"the runs share no metric: one has {some(a)}, the other {some(b)}")
+    if alone := sorted(a.keys() ^ b.keys()):
+        notes.append(f"Not compared, as only one run measured them: {', '.join(alone)}.")
+    found = [[_contrast(*couple, metric) for metric in metrics] for couple in couples]
+    corrected = iter(holm([c.difference or Difference(0) for row in found for c in row]))
+    matches = [
+        Match(*couple, [_judged(contrast, next(corrected), a[contrast.metric]) for contrast in row])
+        for couple, row in zip(couples, found, strict=True)
+    ]
+    return Comparison(
+        matches, notes + list(dict.fromkeys(first.record.notes + second.record.notes))
+    )
+
+
+def _side(sheet: Sheet, method: str, run: str | None = None) -> Side:
+    if method not in sheet.methods:
+        raise InputError(f"{run or '--method'}: {unknown('method', method, sheet.methods)}")
+    return Side(sheet, method, f"{method} ({run})" if run else method)
+
+
+def _contenders(sheet: Sheet) -> list[str]:
+    return [name for name, method in sheet.methods.items() if not method.control]
+
+
+def _within(sheet: Sheet, methods: Sequence[str]) -> list[tuple[Side, Side]]:
+    """One name is the reference for all others."""
+    everyone = _contenders(sheet) if len(_contenders(sheet)) > 1 else list(sheet.methods)
+    names = dict.fromkeys(methods if len(methods) > 1 else [*methods, *everyone])
+    reference, *others = (_side(sheet, name) for name in names)
+    if not others:
+        raise InputError(f"nothing to compare {reference.method} with; give a second method or run")
+    return [(reference, other) for other in others]
+
+
+def _between(
+    first: Sheet, second: Sheet, runs: list[str], methods: Sequence[str]
+) -> tuple[list[tuple[Side, Side]], list[str]]:
+    if len(methods) > 2:
+        raise InputError("with two runs, give --method once, or once for each run")
+    a, b, notes = _contenders(first), _contenders(second), []
+    if methods:
+        names = [(methods[0], methods[-1])]
+    elif len(a) == len(b) == 1:
+        names = [(a[0], b[0])]
+    elif shared := [n for n in (a if a or b else first.methods) if n in second.methods]:
+        names = [(name, name) for name in shared]
+        if alone := sorted({*a, *b} - {*shared}):
+            notes.append(f"Not compared, as only one run has them: {', '.join(alone)}.")
+    else:
+        raise InputError("the runs share no method; choose one of each with --method A --method B")
+    return [(_side(first, x, runs[0]), _side(second, y, runs[1])) for x, y in names], notes
+
+
+def _contrast(first: Side, second: Side, metric: str) -> Contrast:
+    sides = first, second
+    x, y = (side.sheet.figure(side.method, metric) for side in sides)
+    for side, figure in zip(sides, (x, y), strict=True):
+        if figure.value is None:
+            remark = f"Undefined for {side.label}: {figure.reason}."
+            return Contrast(metric, x.value, y.value, n_dropped=x.n_expected, remark=remark)
+    if not first.sheet.has_scores(metric):
+        return _whole_sets(first, second, metric)
+    a, b = (side.sheet.scores(side.method, metric) for side in sides)
+    a, b = a.where(b.scored), b.where(a.scored)
+    expected = max(x.n_expected, y.n_expected)
+    if not a.n_scored:
+        return Contrast(
+            metric, None, None, n_dropped=expected, remark="No pair was scored by both."
+        )
+    before, after = a.estimate(), b.estimate()
+    found = difference(before, after, a.n_groups, (a, b))
+    remark = "Too few groups for a test." if found.p is None else None
+    changes = _largest_changes(a, b, first.sheet.results.pairs["pair_id"])
+    counts = a.n_scored, expected - a.n_scored
+    return Contrast(metric, before.value, after.value, found, *counts, remark, changes)
+
+
+def _whole_sets(first: Side, second: Side, metric: str) -> Contrast:
+    """A figure without per-pair values cannot be made again on the pairs that both scored."""
+    before, after = (side.sheet.stored(side.method, metric) for side in (first, second))
+    a, b = (side.sheet.statuses(side.method) for side in (first, second))
+    remark = "This figure has no interval, so it is not tested."
+    if ((a == "ok") != (b == "ok")).any() or ((a == "excluded") != (b == "excluded")).any():
+        before = Estimate(before.value)
+        remark = "Not paired: each figure is on the pairs that its own method scored."
+    found = difference(before, after, first.sheet.n_groups(first.method))
+    figures = [side.sheet.figure(side.method, metric) for side in (first, second)]
+    used = min(figure.n_scored for figure in figures)
+    counts = used, figures[0].n_expected - used
+    return Contrast(
+        metric, before.value, after.value, found, *counts, remark if found.p is None else None
+    )
+
+
+def _largest_changes(
+    first: Scores, second: Scores, names: "pd.Series[str]"
+) -> list[tuple[str, float, float]]:
+    a, b = first.per_pair, second.per_pair
+    sizes = np.nan_to_num(np.abs(b - a))
+    rows = np.argsort(-sizes, kind="stable")[:_CHANGES]
+    return [(names.iloc[row], float(a[row]), float(b[row])) for row in rows if sizes[row]]
+
+
+def _judged(contrast: Contrast, p: float | None, column: ColumnRecord) -> Contrast:
+    if p is None or contrast.difference is None:
+        return contrast
+    # Rounding noise between devices can be consistent, and so significant.
+    change = round(contrast.difference.value, column.decimals)
+    direction = "better" if (change > 0) == column.higher_is_better else "worse"
+    return replace(
+        contrast, p=p, verdict=direction if p < ALPHA and change else "no clear difference"
+    )
