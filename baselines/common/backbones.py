@@ -10,11 +10,14 @@ from hifibench.weights.fetch import obtain
 if TYPE_CHECKING:
     from torch import nn
 
+    from hifibench.weights.tensors import Tensors
+
 
 class Backbone(Resource):
     ends: ClassVar[tuple[int, ...]]  # the layers that `distance` compares
 
-    def layers(self, file: Path) -> "nn.Sequential":
+    def layers(self, file: Path, tensors: "Tensors | None" = None) -> "nn.Sequential":
+        """From a file, or from the `tensors` that a checkpoint carries in its place."""
         raise TypeError(f"{type(self).__name__} must define layers()")
 
     def check(self, files: Sequence[Path]) -> None:
@@ -47,10 +50,10 @@ def _torchvision(file: str, megabytes: float) -> Weights:
 class _Vgg(Backbone):
     """Layers are numbered as in torchvision's `features`."""
 
-    def layers(self, file: Path) -> "nn.Sequential":
+    def layers(self, file: Path, tensors: "Tensors | None" = None) -> "nn.Sequential":
         from .perceptual import load_vgg
 
-        return load_vgg(self.kind, file)
+        return load_vgg(self.kind, file, tensors)
 
 
 class Vgg16(_Vgg):
@@ -86,7 +89,7 @@ class ResNet18(Backbone):
     )
     ends = (0, 1, 2)  # the later stages see a small crop as a few cells
 
-    def layers(self, file: Path) -> "nn.Sequential":
+    def layers(self, file: Path, tensors: "Tensors | None" = None) -> "nn.Sequential":
         from .perceptual import load_resnet18
 
-        return load_resnet18(file)
+        return load_resnet18(file, tensors)

@@ -11,23 +11,25 @@ from torchvision import models
 from hifibench.core.errors import InputError
 from hifibench.networks.architectures.layers import imagenet_normalisation
 from hifibench.weights.checkpoints import under
-from hifibench.weights.tensors import load_strictly, read_tensors
+from hifibench.weights.tensors import Tensors, load_strictly, read_tensors
 
 
-def load_vgg(name: str, path: Path) -> nn.Sequential:
+def load_vgg(name: str, path: Path, tensors: Tensors | None = None) -> nn.Sequential:
+    tensors = read_tensors(path) if tensors is None else tensors
     with torch.device("meta"):
         layers: nn.Sequential = models.get_model(name).features
     for layer in layers:
         if isinstance(layer, nn.ReLU):
             layer.inplace = False  # or it would overwrite a convolution's output that is kept
-    return load_strictly(layers, under("features", read_tensors(path)), path)
+    return load_strictly(layers, under("features", tensors), path)
 
 
-def load_resnet18(path: Path) -> nn.Sequential:
+def load_resnet18(path: Path, tensors: Tensors | None = None) -> nn.Sequential:
+    tensors = read_tensors(path) if tensors is None else tensors
     with torch.device("meta"):
         net = models.resnet18()
     net.fc = nn.Identity()
-    load_strictly(net, read_tensors(path), path, unused=["fc."])
+    load_strictly(net, tensors, path, unused=["fc."])
     stem, first = (
         nn.Sequential(net.conv1, net.bn1, net.relu),
         nn.Sequential(net.maxpool, net.layer1),
