@@ -7,6 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hifibench.training.learner import Learner
+from hifibench.training.step import Step
+
 from .layers import activate, conv, rescale
 
 
@@ -68,3 +71,18 @@ def r1_penalty(logits: Tensor, images: Tensor) -> Tensor:
     """½‖∇D‖² on real images in 0…1 that require a gradient, by pixels in −1…1 as is usual."""
     (gradient,) = torch.autograd.grad(logits.sum(), images, create_graph=True)
     return (gradient.float() / 2).square().sum((1, 2, 3)).mean() / 2
+
+
+def train_discriminator(
+    learner: Learner[nn.Module], real: Tensor, fake: Tensor, step: Step, r1: float, r1_every: int
+) -> dict[str, Tensor]:
+    """Take one step, and return its terms."""
+    penalised = r1 > 0 and step.every(r1_every)
+    real = real.detach().requires_grad_(penalised)
+    with step.autocast():
+        on_real, on_fake = map(learner.module, (real, fake.detach()))
+    terms = {"d_real": as_real(on_real), "d_fake": as_fake(on_fake)}
+    if penalised:
+        terms["r1"] = r1 * r1_every * r1_penalty(on_real, real)
+    step.optimise(learner, terms)
+    return terms

@@ -3,7 +3,14 @@
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, Field, NonNegativeInt, SerializeAsAny
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+)
 
 from hifibench.core.settings import Names, Settings, UserPath
 from hifibench.faces.align import AlignedCrop, Template, portrait
@@ -58,6 +65,12 @@ class Framing(Settings):
     def face(self) -> Face:
         """Where a face lies in the crop."""
         return Face.around(np.array(self.crop().template))
+
+
+class Critic(Settings):
+    width: PositiveInt = 64
+    widest: PositiveInt = 512
+    learning_rate: PositiveFloat = 1e-4
 
 
 class FaceData(Settings):

@@ -10,7 +10,7 @@ from hifibench.core.settings import Settings
 from hifibench.training.recipe import Recipe
 
 from ..common.morphable import MorphableModel
-from ..common.settings import AnyBackbone, AnyMorphable, FaceData, Masks
+from ..common.settings import AnyBackbone, AnyMorphable, Critic, FaceData, Masks
 from .generator import Layout
 
 if TYPE_CHECKING:
@@ -34,12 +34,6 @@ class Losses(Settings):
     # A lazy term is computed once in so many steps, and weighs that much more.
     cycle_every: PositiveInt = 1
     r1_every: PositiveInt = 1
-
-
-class Critic(Settings):
-    width: PositiveInt = 64
-    widest: PositiveInt = 512
-    learning_rate: PositiveFloat = 1e-4
 
 
 class HifiFaceRecipe(Recipe):

@@ -14,7 +14,7 @@ from hifibench.training.trainer import Trainer
 from hifibench.weights.checkpoints import Header
 from hifibench.weights.store import fingerprint
 
-from ..common.adversarial import Discriminator, as_fake, as_real, r1_penalty
+from ..common.adversarial import Discriminator, train_discriminator
 from ..common.backbones import Backbone
 from ..common.data import Faces
 from ..common.frozen import Frozen, require_weights
@@ -91,15 +91,9 @@ class HifiFaceTrainer(Trainer[Batch]):
             cycle = losses.cycle_every * step.every(losses.cycle_every)
             result, terms = self.objective(self.generator.module, batch, cycle)
         step.optimise(self.generator, terms)
-
-        penalised = losses.r1 > 0 and step.every(losses.r1_every)
-        real = batch.truth.detach().requires_grad_(penalised)
-        with step.autocast():
-            on_real, on_fake = map(self.discriminator.module, (real, result.image.detach()))
-        judged = {"d_real": as_real(on_real), "d_fake": as_fake(on_fake)}
-        if penalised:
-            judged["r1"] = losses.r1 * losses.r1_every * r1_penalty(on_real, real)
-        step.optimise(self.discriminator, judged)
+        judged = train_discriminator(
+            self.discriminator, batch.truth, result.image, step, losses.r1, losses.r1_every
+        )
         return {**terms, **judged, "mask_area": result.mask.mean()}
 
     def samples(self, step: Step) -> Sequence[Tensor]:
