@@ -34,7 +34,10 @@ def slice_tables(tabulator: Tabulator) -> list[Table]:
     scores = {(m, name): sheet.scores(m, name) for m in sheet.methods for name in metrics}
     headings = [Cell("Slice"), Cell("Method"), Cell("Scored")]
     headings += [tabulator.heading(column, ranked=False) for column in shown]
-    notes = [BRACKETS, f"A slice of fewer than {MIN_GROUPS} groups has no interval."]
+    notes = [
+        BRACKETS,
+        f"Slices of under {MIN_GROUPS} groups have no intervals, nor has AUC in large runs.",
+    ]
     notes += sheet.results.record.notes
     ok = {method: sheet.statuses(method) == "ok" for method in sheet.methods}
     kept = {method: sheet.statuses(method) != "excluded" for method in sheet.methods}

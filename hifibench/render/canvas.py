@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from ..results.scores import Sheet
 from .table import printable
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers, then three of Tol's.
+# Okabe and Ito's colours, which stay apart for colour-blind readers, and three of Tol's.
 _COLOURS = (
     "#0072b2",
     "#d55e00",
@@ -26,8 +26,9 @@ _COLOURS = (
     "#332288",
     "#882255",
     "#999933",
+    "#000000",
 )
-_MARKERS = "osD^vP<X>"
+_MARKERS = "osD^vP<X>p"
 _DASHES = ("--", ":", "-.")
 _ACROSS = 4
 _LONGEST_NAME = 40
@@ -67,14 +68,14 @@ def styled() -> Iterator[None]:
         yield
 
 
-def look(sheet: Sheet, method: str) -> dict[str, Any]:
+def look(sheet: Sheet, method: str, **changes: Any) -> dict[str, Any]:
     """Keywords for Axes.plot. Controls are grey, hollow and dashed."""
     control = sheet.methods[method].control
     index = [name for name, m in sheet.methods.items() if m.control == control].index(method)
     style = {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
     if control:
         style |= {"color": "#777777", "markerfacecolor": "white", "linestyle": _DASHES[index % 3]}
-    return style
+    return style | changes
 
 
 def label(sheet: Sheet, method: str) -> str:
@@ -92,7 +93,7 @@ def panels(
     """A grid of axes, each about `size` inches."""
     rows = -(-count // across)
     columns = -(-count // rows)
-    figure = Figure((max(5.0, size[0] * columns), size[1] * rows), layout="constrained")
+    figure = Figure((max(4.4, size[0] * columns), size[1] * rows), layout="constrained")
     grid = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for spare in grid[count:]:
         spare.remove()
@@ -101,7 +102,7 @@ def panels(
 
 def add_legend(figure: Figure, sheet: Sheet, methods: Iterable[str], **changes: Any) -> None:
     names = {method: label(sheet, method) for method in methods}
-    handles = [Line2D([], [], **look(sheet, method) | changes) for method in names]
+    handles = [Line2D([], [], **look(sheet, method, **changes)) for method in names]
     width, height = figure.get_size_inches()
     across = max(1, min(len(names), int(width / (0.7 + 0.065 * max(map(len, names.values()))))))
     figure.set_size_inches(width, height + 0.18 * -(-len(names) // across))
@@ -121,5 +122,5 @@ def pdf(plots: Sequence[Plot]) -> bytes:
     content = io.BytesIO()
     with PdfPages(content, metadata={"CreationDate": None}) as pages:
         for plot in plots:
-            pages.savefig(plot.figure)  # type: ignore[no-untyped-call]
+            pages.savefig(plot.figure)
     return content.getvalue()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..metrics.aggregate import Estimate
 from ..results.comparison import Comparison, Contrast, Match
 from ..results.gate import Check, Gate
 from ..results.marks import Marks, unlike_pictures
@@ -47,9 +48,9 @@ def _match(match: Match) -> list[list[Cell]]:
             *names,
             Cell(caption(column), marks=list(about)),
             *values,
-            number(
-                found and found.value, column.decimals, found and found.interval, moved, None, "+"
-            ),
+            number(found.value, column.decimals, found.interval, moved, sign="+")
+            if found
+            else Cell(NULL),
             Cell(NULL if c.p is None else "<0.001" if c.p < 0.001 else f"{c.p:.3f}", value=c.p),
             Cell(c.verdict, marks=[c.remark] if c.remark else []),
             _count(c.n_used),
@@ -85,12 +86,12 @@ def steps_table(tabulator: Tabulator, steps: dict[str, int], pick: Pick) -> Tabl
     deciding, rows = sheet.columns[pick.metric], []
     for method, step in steps.items():
         cells = [tabulator.cell(method, column, ranked=False) for column in shown]
-        found = pick.picked.get(method)
+        found = pick.picked.get(method, Estimate(None))
         choice = number(
-            found and found.value,
+            found.value,
             deciding.decimals,
-            found and found.interval,
-            [] if found else ["Undefined: no swap was scored."],
+            found.interval,
+            ["Undefined: no swap was scored."] if found.value is None else [],
             "best" if method == pick.method else None,
         )
         rows.append([tabulator.name(method), _count(step), *cells, choice])

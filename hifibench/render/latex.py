@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 
 from .table import Cell, Table, letters, printable
 
-_ROOM = 105  # about how many small characters fit across a page
+_ROOM = 120  # about how many small characters fit across a paper's page
+_LINES = 38
 _WRAP = {"best": r"\textbf{%s}", "tied": r"\underline{%s}", None: "%s"}
 _SPECIAL = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -30,7 +32,9 @@ _SPECIAL = {c: "\\" + c for c in "&%$#_{}"} | {
     "—": r"\textemdash{}",
 }
 _NATIVE = "ßæÆøØœŒłŁ"
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030b\u030c\u0327", "`'^~\"rHvc", strict=True)
+)
 _GREEK = "αβγδεζηθκμνξπστφχψωΓΔΘΠΣΦΨΩ"
 
 
@@ -46,13 +50,48 @@ def _character(c: str) -> str:
     if c in _GREEK:
         name = unicodedata.name(c).split()[-1]
         return f"$\\{name.title() if c.isupper() else name.lower()}$"
-    base, *accents = unicodedata.normalize("NFD", c)
-    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", c)
+    base, accent = parts[0], parts[1:]
+    if base.isascii() and base.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{base}}}"
     return f"{{[}}U+{ord(c):04X}]"
 
 
 def latex(table: Table) -> str:
+    """A table too large for a page continues in further floats."""
+    widths = [
+        2 + max(max(len(cell.text), round(0.85 * len(cell.under))) for cell in column)
+        for column in zip(table.headings, *table.rows, strict=True)
+    ]
+    floats: list[str] = []
+    for block in table.blocks(widths, _ROOM):
+        for sections in _pages(table):
+            part = replace(
+                table,
+                title=table.title + " (continued)" * bool(floats),
+                headings=[table.headings[c] for c in block],
+                sections=[[[row[c] for c in block] for row in rows] for rows in sections],
+            )
+            floats.append(_float(part))
+    return "% Needs \\usepackage{booktabs}.\n" + "\n".join(floats)
+
+
+def _pages(table: Table) -> list[list[list[list[Cell]]]]:
+    pages: list[list[list[list[Cell]]]] = []
+    room = 0
+    for section in table.sections:
+        for index, row in enumerate(section):
+            if room <= 0:
+                pages.append([])
+                room = _LINES
+            if index == 0 or not pages[-1]:
+                pages[-1].append([])
+            pages[-1][-1].append(row)
+            room -= 1 + any(cell.under for cell in row)
+    return pages
+
+
+def _float(table: Table) -> str:
     footnotes = table.footnotes()
 
     def first(cell: Cell) -> str:
@@ -61,26 +100,19 @@ def latex(table: Table) -> str:
 
     def lines(row: list[Cell]) -> list[str]:
         under = [cell.under and f"{{\\scriptsize {_signed(cell, cell.under)}}}" for cell in row]
-        main = " & ".join(map(first, row))
-        return [main + r" \\[-2pt]", " & ".join(under) + r" \\"] if any(under) else [main + r" \\"]
+        return [" & ".join(line) + r" \\" for line in (list(map(first, row)), under) if any(line)]
 
-    widths = [
-        3 + max(max(len(cell.text), 3 * len(cell.under) // 4) for cell in column)
-        for column in zip(table.headings, *table.rows, strict=True)
-    ]
-    out = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}[tp]", r"\centering\footnotesize"]
-    out += [r"\setlength{\tabcolsep}{4pt}", f"\\caption{{{escape(table.title)}}}\\smallskip"]
-    for block in table.blocks(widths, _ROOM):
-        columns = "".join("l" if column < table.labels else "c" for column in block)
-        out += [f"\\begin{{tabular}}{{{columns}}}", r"\toprule"]
-        for section in [table.headings], *table.sections:
-            out += [line for row in section for line in lines([row[c] for c in block])]
-            out.append(r"\midrule")
-        out[-1:] = [r"\bottomrule", r"\end{tabular}\par\smallskip"]
+    columns = "l" * table.labels + "c" * (len(table.headings) - table.labels)
+    out = [r"\begin{table*}[tp]", r"\centering\footnotesize", r"\setlength{\tabcolsep}{4pt}"]
+    out += [f"\\caption{{{escape(table.title)}}}\\smallskip"]
+    # The box centres a table that is wider than the text.
+    out += [f"\\makebox[\\linewidth]{{\\begin{{tabular}}{{{columns}}}", r"\toprule"]
+    for section in [table.headings], *table.sections:
+        out += [*(line for row in section for line in lines(row)), r"\midrule"]
+    out[-1:] = [r"\bottomrule", r"\end{tabular}}\par\smallskip"]
     notes = [escape(note) for note in table.remarks("Bold", "Underlined")]
     notes += [f"\\textsuperscript{{{letter}}}{escape(mark)}" for mark, letter in footnotes.items()]
-    out += [r"\parbox{\linewidth}{\scriptsize", *notes, "}", r"\end{table*}"]
-    return "\n".join(out) + "\n"
+    return "\n".join([*out, r"\parbox{\linewidth}{\scriptsize", *notes, "}", r"\end{table*}", ""])
 
 
 def _signed(cell: Cell, text: str) -> str:

@@ -16,6 +16,8 @@ from .table import printable
 
 _SHAPE_PAIRS = 200
 _CURVE_POINTS = 400
+_LEADER = {"marker": "", "linewidth": 2, "zorder": 3}
+_RIVAL = {"linestyle": "", "markersize": 2.4, "markeredgewidth": 0}
 
 
 def intervals(sheet: Sheet) -> Iterator[Plot]:
@@ -34,7 +36,7 @@ def intervals(sheet: Sheet) -> Iterator[Plot]:
             axes.plot(found.value, row, **style)
         axes.set(title=_heading(column), ylim=(len(names) - 0.4, -0.6))
         axes.set_yticks(range(len(names)), names)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     yield Plot("Every figure", "Lines are 95% intervals.", figure)
 
 
@@ -42,7 +44,7 @@ def trade_off(sheet: Sheet) -> Iterator[Plot]:
     identities = [*_of_kind(sheet, "id_retrieval")[:1], *_of_kind(sheet, "id_similarity")[:1]]
     if not identities or not (poses := _of_kind(sheet, "pose_error")):
         return
-    figure, grid = panels(len(identities), (3.8, 2.9))
+    figure, grid = panels(len(identities), (3.1, 2.8))
     for axes, identity in zip(grid, identities, strict=True):
         for method in sheet.methods:
             x, y = sheet.figure(method, poses[0]), sheet.figure(method, identity)
@@ -81,18 +83,13 @@ def shape_errors(sheet: Sheet) -> Iterator[Plot]:
         gaps = scores[leader].references[0]
         rows = np.argsort(-gaps, kind="stable")[: min(_SHAPE_PAIRS, np.isfinite(gaps).sum())]
         rows = rows[np.argsort(scores[leader].values[0, rows], kind="stable")]
-        figure, (axes,) = panels(1, (7.6, 2.9))
+        figure, (axes,) = panels(1, (6.2, 2.8))
         places = np.arange(1, len(rows) + 1)
         axes.fill_between(places, gaps[rows], step="mid", color="#e4e4e4", linewidth=0, zorder=0)
         for name, own in scores.items():
-            style = {"marker": ""} if name == leader else {"linestyle": "", "markersize": 2.2}
-            axes.plot(
-                places,
-                own.values[0, rows],
-                **look(sheet, name) | style,
-                zorder=3 if name == leader else 2,
-            )
-        axes.set_xlabel(f"Pairs, sorted by the error of {label(sheet, leader)}")
+            style = _LEADER if name == leader else _RIVAL
+            axes.plot(places, own.values[0, rows], **look(sheet, name, **style))
+        axes.set_xlabel(f"Pairs, sorted by the error of {printable(leader)}")
         axes.set(
             ylabel=_heading(sheet.columns[metric], ", "),
             xlim=(0.5, len(rows) + 0.5),
@@ -124,7 +121,7 @@ def roc_curves(sheet: Sheet) -> Iterator[Plot]:
                 count = roc_counter(fake, real, np.zeros(len(fake), int), 1)
                 true, false = (100 * part[:, 0] / len(fake) for part in count(np.ones((1, 1))))
                 kept = np.unique(np.linspace(0, len(true) - 1, _CURVE_POINTS).round().astype(int))
-                axes.plot(false[kept], true[kept], **look(sheet, method) | {"marker": ""})
+                axes.plot(false[kept], true[kept], **look(sheet, method, marker=""))
         axes.set(title=name, xlabel="Real frames flagged (%)", ylabel="Swaps flagged (%)")
         axes.set_box_aspect(1)
     add_legend(figure, sheet, sheet.methods, marker="")
@@ -172,7 +169,7 @@ def step_curves(sheet: Sheet, steps: dict[str, int], picked: str | None = None) 
 def _curve(axes: Axes, x: Sequence[int], found: Sequence[Figure], style: dict[str, Any]) -> None:
     low, high = np.array([point.interval or (None, None) for point in found], float).T
     axes.fill_between(x, low, high, color=style["color"], alpha=0.13, linewidth=0)
-    axes.plot(x, np.array([point.value for point in found], float), **style | {"markersize": 3.5})
+    axes.plot(x, np.array([point.value for point in found], float), **style, markersize=3.5)
 
 
 def _of_kind(sheet: Sheet, kind: str) -> list[str]:

@@ -86,10 +86,12 @@ class Tabulator:
 
     def notes(self) -> list[str]:
         bracketed = self.sheet.results.summary["ci_low"].notna().any()
+        partial = any(method.coverage < 1 for method in self.sheet.methods.values())
         return [
             BRACKETS
             if bracketed
             else f"No intervals or tests: they need per-pair values in {MIN_GROUPS} groups.",
+            *["Unscored pairs are misses in ID retrieval, and are left out elsewhere."] * partial,
             *self.sheet.results.record.notes,
         ]
 

@@ -27,9 +27,8 @@ class Marks:
             causes = [f"{n:,} {word}" for k, word in _FAILURES.items() if (n := method.statuses[k])]
             scored, least = method.statuses["ok"], self._record.protocol["min_coverage"]
             marks.append(
-                f"Partial coverage: {scored:,} of {scored + lost:,} pairs ({', '.join(causes)}). "
-                "The rest are misses in ID retrieval and left out elsewhere"
-                + (", where the row is not ranked." if method.coverage < least else ".")
+                f"Partial coverage: {scored:,} of {scored + lost:,} pairs ({', '.join(causes)})."
+                + " Below min_coverage, so ranked only in ID retrieval." * (method.coverage < least)
             )
         if method.control:
             return [*marks, "A control, which shows the scale and is never ranked."]

@@ -16,6 +16,7 @@ from .pairs import group_codes, video_codes
 
 _MANY_PAIRS = 2000
 _STRIDE = 10
+_THRESHOLDS = 250
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,24 @@ def terms(name: str, column: ColumnRecord) -> dict[str, float]:
 
 def detects(column: ColumnRecord) -> bool:
     """Whether the column is a statistic of a ROC curve."""
-    return column.aggregate is not None and column.aggregate.statistic not in ("mean", "rate")
+    return column.aggregate is not None and _is_roc(column.aggregate)
 
 
-class _Thinned(Aggregate):
-    """Takes every nth replicate, as each costs a whole ROC curve."""
+def _is_roc(aggregate: Aggregate) -> bool:
+    return aggregate.statistic not in ("mean", "rate")
+
+
+class _Sketched(Aggregate):
+    """The exact figure, with fewer and coarser replicates: each costs a whole ROC curve."""
 
     def _statistic(
         self, values: Array, references: Array, groups: Array, total: int
     ) -> Callable[[Array], Array]:
-        statistic = super()._statistic(values, references, groups, total)
-        return lambda weights: statistic(weights[:, ::_STRIDE])
+        edges = np.sort(values)[:: -(-len(values) // _THRESHOLDS)]
+        binned = np.digitize(values, edges), np.digitize(references, edges)
+        exact = super()._statistic(values, references, groups, total)
+        coarse = super()._statistic(*binned, groups, total)
+        return lambda w: exact(w) if w.shape[1] == 1 else coarse(w[:, ::_STRIDE])
 
 
 @dataclass(frozen=True)
@@ -94,26 +102,30 @@ class Scores:
         return replace(self, values=np.where(kept, self.values, np.nan))
 
     def estimate(self, quick: bool = False) -> Estimate:
-        """`quick` takes fewer replicates of a ROC statistic if the pair table is large."""
-        thin = quick and len(self.weights) == 1 and len(self.groups) >= _MANY_PAIRS
-        parts = {}
-        for row, (name, aggregate) in enumerate(zip(self.weights, self.aggregates, strict=True)):
-            if thin and aggregate.statistic not in ("mean", "rate"):
-                aggregate = _Thinned(**aggregate.model_dump())
-            parts[name] = aggregate.estimate(
-                self.values[row], self.references[row], self.groups, self.videos
+        """On many pairs, a `quick` ROC statistic gives a standard error but no interval."""
+        own, *others = self.aggregates
+        units = self.groups, self.videos
+        if quick and not others and _is_roc(own) and len(self.groups) >= _MANY_PAIRS:
+            sketch = _Sketched(**own.model_dump()).estimate(
+                self.values[0], self.references[0], *units
             )
+            found = [replace(sketch, interval=None)]
+        else:
+            rows = zip(self.aggregates, self.values, self.references, strict=True)
+            found = [aggregate.estimate(swaps, reals, *units) for aggregate, swaps, reals in rows]
+        parts = dict(zip(self.weights, found, strict=True))
         if list(self.weights.values()) == [1]:
-            return next(iter(parts.values()))
+            return found[0]
         return Overall(kind="overall", terms=self.weights).combine(parts, self.n_groups)
 
 
 class Sheet:
-    """Looks up a run's figures and scores by method and metric."""
+    """Looks up a run's figures and scores by method and metric. Controls come last."""
 
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.methods, self.columns = results.record.methods, results.record.columns
+        self.columns = results.record.columns
+        self.methods = dict(sorted(results.record.methods.items(), key=lambda m: m[1].control))
         self._figures = figures(results.summary)
         self._positions = {name: position for position, name in enumerate(self.methods)}
 

@@ -50,9 +50,9 @@ def correlated(random, groups, frames):
     return 0.8 * shared + 0.6 * random.standard_normal(groups * frames)
 
 
-def simulated_run(methods, metrics, groups, frames, dataset="pairs", min_coverage=0.95):
+def simulated_run(methods, metrics, groups, frames, dataset="pairs", min_coverage=0.95, seed=1):
     """Each method maps metrics to values, `lost` to its missing pairs, and fields of its record."""
-    pairs, random = _pairs(groups, frames), np.random.default_rng(1)
+    pairs, random = _pairs(groups, frames), np.random.default_rng(seed)
     metrics = {name: Metric.model_validate(settings) for name, settings in metrics.items()}
     columns = {name: _column(metric, len(pairs)) for name, metric in metrics.items()}
     real = {n: 1.8 + 0.3 * correlated(random, groups, frames) for n in metrics}
