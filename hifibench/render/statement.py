@@ -19,12 +19,12 @@ _GALLERIES = {
     "all": "all source and target frames",
     "others": "all source and target frames but the pair's own source",
     "sources": "the source frames",
-    "means": "the mean embedding of each identity",
+    "means": "the identities' mean embeddings",
 }
 _DISTANCES = {"l2": "L2 distance", "mean_absolute": "absolute difference"}
 _DEFINITIONS = {
-    "id_retrieval": "the percentage of swaps with the source's identity {nearest} by {network} "
-    "cosine similarity among {gallery}",
+    "id_retrieval": "the percentage of swaps for which the source's identity is "
+    "{nearest} of {gallery}, by the cosine of {network} embeddings",
     "id_similarity": "the mean cosine between the {network} embeddings of swap and source",
     "pose_error": "the mean Euclidean distance in degrees between the yaw, pitch and roll of swap "
     "and target, estimated by {network}",
@@ -122,7 +122,7 @@ def _meaning(sheet: Sheet, name: str) -> str:
     top = settings.get("top_k", 1)
     return _DEFINITIONS[column.kind].format(
         network=column.network,
-        nearest="as the nearest" if top == 1 else f"in the {top} nearest",
+        nearest="the nearest" if top == 1 else f"among the {top} nearest",
         gallery=_GALLERIES.get(settings.get("gallery", "")),
         distance=_DISTANCES.get(settings.get("distance", "")),
         folds=settings.get("folds"),

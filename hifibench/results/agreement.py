@@ -53,7 +53,7 @@ def require_agreement(
         for cause, names in causes.items()
     ]
     if any(first.get("pairs") != second.get("pairs") for first, second in columns.values()):
-        lines += _causes(*({"dataset": settings} for settings in datasets))
+        lines += _causes(*datasets, ("dataset",))
     raise InputError(f"{subject}: their signatures differ in\n- " + "\n- ".join(lines))
 
 

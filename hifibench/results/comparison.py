@@ -83,7 +83,7 @@ def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
     first, second = runs[0], aligned(runs[-1], runs[0].record.columns)
     a, b = first.record.columns, second.record.columns
     if len(runs) == 1:
-        couples, notes = _within(Sheet(first), methods), []
+        couples, notes = _within(Sheet(first), methods), list[str]()
     else:
         names = labels(runs)
         require_comparable(first, second, f"cannot compare {names[0]} with {names[1]}")
@@ -147,8 +147,8 @@ def _contrast(first: Side, second: Side, metric: str) -> Contrast:
     x, y = (side.sheet.figure(side.method, metric) for side in sides)
     for side, figure in zip(sides, (x, y), strict=True):
         if figure.value is None:
-            remark = f"Undefined for {side.label}: {figure.reason}."
-            return Contrast(metric, x.value, y.value, n_dropped=x.n_expected, remark=remark)
+            why = f"Undefined for {side.label}: {figure.reason}."
+            return Contrast(metric, x.value, y.value, n_dropped=x.n_expected, remark=why)
     if not first.sheet.has_scores(metric):
         return _whole_sets(first, second, metric)
     a, b = (side.sheet.scores(side.method, metric) for side in sides)

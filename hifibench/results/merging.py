@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from .agreement import dataset_settings, require_agreement, scene
+from .agreement import Signed, dataset_settings, require_agreement, scene
 from .model import ColumnRecord, Results
 from .scores import figures, terms
 
@@ -31,7 +31,9 @@ def labels(runs: Sequence[Results]) -> list[str]:
 
 def require_comparable(first: Results, second: Results, subject: str) -> None:
     a, b = first.record, second.record
-    shared = {n: (c.signed, b.columns[n].signed) for n, c in a.columns.items() if n in b.columns}
+    shared: dict[str, tuple[Signed, Signed]] = {
+        n: (c.signed, b.columns[n].signed) for n, c in a.columns.items() if n in b.columns
+    }
     require_agreement(
         subject, shared or {"": (scene(a), scene(b))}, (dataset_settings(a), dataset_settings(b))
     )
@@ -89,7 +91,8 @@ def merge(runs: Sequence[Results]) -> Results:
     )
 
     def stacked(table: str) -> pd.DataFrame:
-        return pd.concat([getattr(run, table) for run in ready], ignore_index=True)
+        parts: list[pd.DataFrame] = [getattr(run, table) for run in ready]
+        return pd.concat(parts, ignore_index=True)
 
     tables = {table: stacked(table).drop_duplicates(keys) for table, keys in _KEYS.items()}
     for table in _WIDE:

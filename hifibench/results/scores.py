@@ -96,7 +96,7 @@ class Scores:
 
     @property
     def n_groups(self) -> int:
-        return min(np.count_nonzero(np.bincount(self.groups[row])) for row in self.scored)
+        return min(int(np.count_nonzero(np.bincount(self.groups[row]))) for row in self.scored)
 
     def where(self, kept: Array) -> Self:
         return replace(self, values=np.where(kept, self.values, np.nan))

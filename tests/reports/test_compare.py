@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from support.cli import hifibench
@@ -169,3 +172,19 @@ def test_intervals_cover_the_truth_and_equal_methods_seldom_differ(names, frames
     assert 0.92 <= np.mean(covered) <= 0.98
     assert 0.92 <= np.mean(spans_zero) <= 0.98
     assert np.mean(called) <= 0.06
+
+
+def test_stored_replicates_are_tested_only_on_the_same_pairs():
+    metrics = {"kid": {"kind": "kid", "network": "inception"}}
+    methods = {"a": {"kid": 5.0}, "b": {"kid": 6.0}, "c": {"kid": 6.0, "lost": np.arange(50) == 0}}
+    run, random = simulated_run(methods, metrics, 50, 1), np.random.default_rng(0)
+    shared = random.normal(0, 3, 2000)  # so wide that only pairing can see the difference
+    replicates = [m["kid"] + shared + random.normal(0, 0.1, 2000) for m in methods.values()]
+    run = replace(
+        run,
+        summary=run.summary.assign(ci_low=-1.0, ci_high=12.0),
+        replicates=pd.DataFrame(
+            {"method": list(methods), "metric": "kid", "replicates": replicates}
+        ),
+    )
+    assert compare(run).table["verdict"].tolist() == ["worse", "no verdict"]

@@ -141,3 +141,15 @@ def test_figure_6_takes_the_200_pairs_that_differ_most_in_shape():
     (plot,) = shape_errors(Sheet(run))
     drawn = [line.get_ydata() for line in plot.figure.axes[0].lines]
     np.testing.assert_array_equal(drawn, [theirs[order], ours[order]])
+
+
+def test_a_method_with_nothing_scored_is_null_everywhere(tmp_path):
+    metrics = {name: FFPP_METRICS[name] for name in ("id", "pose", "shape", "dfdc_auc")}
+    values = dict.fromkeys(metrics, np.linspace(1, 3, 20)) | {"id": np.full(20, 100.0)}
+    methods = {"empty": values | {"lost": np.full(20, True)}, "whole": values}
+    run = simulated_run(methods, metrics, 10, 2)
+    row = next(line for line in report(run).splitlines() if line.startswith("empty"))
+    assert re.findall(r"n/a|\d+\.\d+", row) == ["0.00", "n/a", "n/a", "n/a"]
+    assert "no swap was scored" in report(run, format="html")
+    assert "Page 4: ROC" in report(run, out=tmp_path / "figures.pdf")
+    assert compare(run).table["verdict"].tolist() == ["better", *["no verdict"] * 3]
