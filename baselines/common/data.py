@@ -22,6 +22,7 @@ from hifibench.core.workers import run_all
 from hifibench.datasets.dataset import Dataset
 from hifibench.faces.align import transform
 from hifibench.faces.face import largest, size_of
+from hifibench.faces.finder import Find
 from hifibench.media.frames import DECODER_VERSION
 from hifibench.media.images import decode_image, encode_image, read_image
 from hifibench.weights.fetch import obtain
@@ -167,7 +168,7 @@ class Faces:
     def _aligned(self, listed: list[_Image]) -> list[_Image]:
         """Those that have a crop. For the others, the cache keeps the reason."""
         finder = self.data.finder
-        find = Once(lambda device: finder.load(obtain(finder), str(device)))
+        find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
         crop = self.framing.crop()
 
         def align(image: _Image) -> Iterator[tuple[str, bytes]]:

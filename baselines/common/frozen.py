@@ -17,7 +17,7 @@ from hifibench.weights.fetch import check_obtainable, obtain
 
 from .settings import Framing
 
-_PROBE = 256  # the largest side whose coordinates fit in a byte
+_LEVELS = 256  # crops take bytes, so a map of coordinates has this many steps
 
 
 class Frozen(nn.Module):
@@ -96,10 +96,11 @@ def require_weights(*parts: Weighted | None) -> None:
 
 def _grid(crop: Crop, framing: Framing) -> Tensor:
     """Where a network's crop samples the generator's, found by cropping a map of coordinates."""
-    y, x = np.indices((_PROBE, _PROBE))
-    face = framing.face().rescaled((framing.size, framing.size), (_PROBE, _PROBE))
+    side = max(framing.size, _LEVELS)
+    y, x = (np.indices((side, side)) + 0.5) * _LEVELS // side
+    face = framing.face().rescaled((framing.size, framing.size), (side, side))
     seen = crop(np.dstack([x, y, np.full_like(x, 255)]).astype(np.uint8), face)
     places = np.dstack([*np.indices(seen.shape[:2]), np.ones(seen.shape[:2])])
-    inside = (seen[..., 2] == 255) & ((seen[..., :2] > 2) & (seen[..., :2] < _PROBE - 3)).all(2)
+    inside = (seen[..., 2] == 255) & ((seen[..., :2] > 2) & (seen[..., :2] < _LEVELS - 3)).all(2)
     affine = np.linalg.lstsq(places[inside], seen[inside][:, :2].astype(float))[0]
-    return torch.from_numpy((2 * places @ affine + 1) / _PROBE - 1).float()[None]
+    return torch.from_numpy((2 * places @ affine + 1) / _LEVELS - 1).float()[None]

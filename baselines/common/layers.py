@@ -40,7 +40,7 @@ class Norm(nn.Module):
             nn.init.ones_(self.scale.bias)
 
     def forward(self, x: Tensor, style: Tensor | None = None) -> Tensor:
-        x = functional.group_norm(x, x.shape[1])  # unlike instance_norm, it keeps channels last
+        x = functional.instance_norm(x)
         if not self.adaptive:
             return x
         return torch.addcmul(
@@ -61,4 +61,4 @@ class ResBlock(nn.Module):
     def forward(self, x: Tensor, style: Tensor | None = None) -> Tensor:
         y = rescale(self.conv1(activate(self.norm1(x, style))), self.factor)
         y = self.conv2(activate(self.norm2(y, style)))
-        return y + rescale(self.shortcut(x), self.factor)
+        return torch.add(y, rescale(self.shortcut(x), self.factor))

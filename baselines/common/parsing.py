@@ -28,7 +28,7 @@ class _Refinement(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.conv(x)
-        return x * torch.sigmoid(self.bn_atten(self.conv_atten(_pooled(x))))
+        return x.mul(self.bn_atten(self.conv_atten(_pooled(x))).sigmoid())
 
 
 class _Context(nn.Module):
@@ -61,7 +61,7 @@ class _Fusion(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.convblk(x)
-        return x + x * torch.sigmoid(self.conv2(self.conv1(_pooled(x)).relu()))
+        return x.addcmul(x, self.conv2(self.conv1(_pooled(x)).relu()).sigmoid())
 
 
 class _BiSeNet(nn.Module):

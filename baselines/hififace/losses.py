@@ -1,8 +1,8 @@
 """Equations 4 to 10. A norm over pixels is their mean, and every term is a mean over the pairs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -27,8 +27,8 @@ class Batch:
     same: int  # this many of the first pairs show one person
 
     def to(self, device: torch.device) -> Self:
-        tensors = (getattr(self, field.name) for field in fields(self)[:-1])
-        return type(self)(*(tensor.to(device) for tensor in tensors), self.same)  # type: ignore[call-arg]
+        moved: dict[str, Any] = {k: v.to(device) for k, v in vars(self).items() if k != "same"}
+        return replace(self, **moved)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ..core.hashing import key_of, seed_of
 from ..core.once import Once
 from ..datasets.dataset import Pair, PairTable
 from ..faces.face import Shot, largest
-from ..faces.finder import Finder
+from ..faces.finder import Find, Finder
 from ..media.failures import NoFace
 from ..media.frames import Frame
 from ..weights.fetch import obtain
@@ -22,7 +22,7 @@ def with_wrong_sources(supply: Supply, table: PairTable, cache: Cache) -> Supply
     sources = {pair.source_identity: pair.frames[-1] for pair in table.pairs}
     decoys = {pair.pair_id: _decoy(pair, sources) for pair in table.pairs}
     finder = Finder.named("mtcnn")
-    find = Once(lambda device: finder.load(obtain(finder), str(device)))
+    find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
 
     def source_of(order: Order) -> Callable[[], Shot]:
         def source() -> Shot:

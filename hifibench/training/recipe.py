@@ -36,7 +36,7 @@ class Recipe(Plugin):
     snapshot_every: PositiveInt | None = None
     evaluation: Evaluation | None = None
 
-    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer":
+    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
         """Read the data, keeping what is slow in the cache, and build the networks on `device`.
 
         Torch is seeded. The first process finishes before the others start.

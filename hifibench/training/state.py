@@ -15,6 +15,7 @@ from ..weights.checkpoints import (
     under,
     write_checkpoint,
 )
+from ..weights.tensors import Tensors
 from .recipe import Recipe
 from .step import NotFinite
 from .trainer import Trainer
@@ -44,7 +45,7 @@ def check_resumable(out: Path, recipe: Recipe) -> None:
 
 
 def save_state(out: Path, recipe: Recipe, trainer: Trainer[Any], position: Position) -> None:
-    tensors = {}
+    tensors: Tensors = {}
     for name, learner in trainer.learners.items():
         tensors |= prefixed(name, learner.state())
     if broken := [key for key, tensor in tensors.items() if not tensor.isfinite().all()]:

@@ -1,0 +1,28 @@
+"""Under torchrun: train a recipe, and save what each process then holds and last drew."""
+
+import os
+import sys
+from pathlib import Path
+
+from safetensors.torch import save_file
+
+from hifibench.baselines.hififace.training import HifiFaceTrainer
+from hifibench.cli.main import main
+from hifibench.weights.checkpoints import prefixed
+
+learn = HifiFaceTrainer.learn
+
+
+def learn_and_save(trainer, batch, step):
+    logged = learn(trainer, batch, step)
+    tensors = {"target": batch.target}
+    for name, learner in trainer.learners.items():
+        tensors |= prefixed(name, learner.state())
+    tensors = {key: tensor.contiguous() for key, tensor in tensors.items()}
+    save_file(tensors, Path(f"rank-{os.environ['RANK']}.safetensors"))
+    return logged
+
+
+if __name__ == "__main__":
+    HifiFaceTrainer.learn = learn_and_save
+    main(sys.argv[1:])

@@ -1,0 +1,153 @@
+"""Checkpoints as methods, and the files that are not checkpoints."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from support.cli import hifibench
+from support.faces import folder_protocol, pixels_of, save
+
+import hifibench as package
+from hifibench.cache.store import Cache
+from hifibench.datasets.dataset import Dataset
+from hifibench.methods.decoys import with_wrong_sources
+from hifibench.methods.method import Method, Order, Supply
+from hifibench.networks.network import Network
+from hifibench.weights.checkpoints import read_checkpoint
+from hifibench.weights.store import locate
+
+# Untrained, and stored without its copy of dlib's 22 MB. Never regenerate it.
+FORMAT_1 = Path(__file__).with_name("format-1.safetensors")
+
+
+def rewritten(path, to, tensors=None, **changes):
+    with safe_open(path, "pt") as file:
+        header = json.loads(file.metadata()["hifibench"]) | changes
+    save_file(tensors or load_file(path), to, {"hifibench": json.dumps(header)})
+    return to
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    (dlib,) = locate(Network.named("dlib"))
+    carried = {f"recogniser.{dlib.name}": torch.from_numpy(np.fromfile(dlib, np.uint8))}
+    path = tmp_path_factory.mktemp("format-1") / "generator.safetensors"
+    return rewritten(FORMAT_1, path, load_file(FORMAT_1) | carried)
+
+
+def swap(checkpoint, people, out, *more, source="p00.png", status=0):
+    images = "--source", people / source, "--target", people / "p01.png", "--out", out
+    return hifibench("swap", checkpoint, *images, *more, status=status)
+
+
+def test_format_1_still_gives_what_it_gave(checkpoint):
+    architecture = Method.named("checkpoint", path=checkpoint).architecture()
+    module = architecture.build(read_checkpoint(checkpoint, "generator")[1], checkpoint)
+    source, target = (torch.arange(2 * 3 * 32 * 32) * 7 % 251 / 251).view(2, 1, 3, 32, 32)
+    expected = json.loads(FORMAT_1.with_suffix(".json").read_text())
+    np.testing.assert_allclose(module(source, target)[0, :, ::16, ::16], expected, atol=1e-4)
+
+
+def test_swap_marks_its_image_and_keeps_the_background(checkpoint, people, tmp_path, empty_weights):
+    swap(checkpoint, people, tmp_path / "a.png")
+    swap(checkpoint, people, tmp_path / "b.png", source="p02.png")
+    with Image.open(tmp_path / "a.png") as image:
+        assert "DigitalSourceType" in image.info["XML:com.adobe.xmp"]
+    a, b, target = map(pixels_of, (tmp_path / "a.png", tmp_path / "b.png", people / "p01.png"))
+    assert (a[:, :40] == target[:, :40]).all()
+    assert (a != target).any() and (a != b).any()
+
+
+def test_settings_are_passed_on(checkpoint, people, tmp_path):
+    swap(checkpoint, people, tmp_path / "a.png")
+    swap(checkpoint, people, tmp_path / "b.png", "--set", "identity_gain=1")
+    assert (pixels_of(tmp_path / "a.png") != pixels_of(tmp_path / "b.png")).any()
+    outcome = swap(checkpoint, people, tmp_path / "c.png", "--set", "fusoin=bare", status=2)
+    assert "did you mean 'fusion'" in outcome.err
+
+
+def test_swap_refuses_a_faceless_image_and_overwriting_an_input(checkpoint, people, tmp_path):
+    blank = save(tmp_path / "blank.png", np.zeros((64, 64, 3), np.uint8))
+    outcome = swap(checkpoint, people, tmp_path / "a.png", source=blank, status=2)
+    assert "blank.png: no face found" in outcome.err
+    assert "overwrite" in swap(checkpoint, people, blank, source=blank, status=2).err
+
+
+def test_a_run_marks_the_training_and_tells_variants_apart(checkpoint, people):
+    def row(**keys):
+        return {"kind": "checkpoint", "path": checkpoint, **keys}
+
+    rows = {"a": checkpoint, "b": row(settings={"identity_gain": 1}), "c": row(wrong_sources=True)}
+    results = package.run(folder_protocol(people, swap_faces="target"), methods=rows)
+    record = results.record.methods["a"]
+    assert (record.trained_with, record.trained_on_people) == (["dlib"], 2)
+    assert record.statuses["ok"] == 6
+    assert len({results.value(name, "similarity") for name in rows}) == 3
+
+
+def test_a_wrong_source_is_a_third_person(people):
+    with Cache() as cache:
+        table = Dataset.named("folder", root=people).pair_table(cache)
+        echo = Supply(None, lambda order: (order.source().pixels, "none"))
+        supply = with_wrong_sources(echo, table, cache)
+    for pair in table.pairs:
+        order = Order(pair, None, None, lambda frame: (pixels_of(frame.file.path), "png"), "cpu")
+        given = supply.produce(order)[0]
+        (person,) = [path.stem for path in people.iterdir() if (pixels_of(path) == given).all()]
+        assert person not in (pair.source_identity, pair.target_identity)
+
+
+def test_an_unchanged_rerun_does_not_import_torch(checkpoint, people):
+    protocol = folder_protocol(str(people), swap_faces="target")
+    rows = {"a": {"kind": "checkpoint", "path": str(checkpoint), "wrong_sources": True}}
+    package.run(protocol, methods=rows)
+    code = f"import hifibench, sys; hifibench.run({protocol}, methods={rows})"
+    subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
+
+
+def test_cost_prints_three_figures(checkpoint):
+    parameters, macs, speed = hifibench("cost", checkpoint, "--frames", 1).out.splitlines()
+    # dlib's file is 22.5 MB of float32, and its convolutions come to 0.27 G by hand.
+    assert 5.5 < float(parameters.split()[-1]) < 5.7
+    assert 0.26 < float(macs.split()[-1]) < 0.29
+    assert float(speed.split()[3]) > 0
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"format": 2, "new": 1},
+            "has checkpoint format 2, but this hifibench reads up to format 1",
+        ),
+        ({"role": "state"}, "is a training run's state, not a generator"),
+        ({"kind": "os.system"}, "unknown kind 'os.system'"),
+        ({}, "its copy of dlib: expected one file"),
+    ],
+)
+def test_a_checkpoint_that_cannot_be_used_says_why(people, tmp_path, changes, message):
+    path = rewritten(FORMAT_1, tmp_path / "odd.safetensors", **changes)
+    assert message in swap(path, people, tmp_path / "a.png", status=2).err
+
+
+def test_files_that_are_not_checkpoints(checkpoint, people, tmp_path):
+    save_file({"a": torch.zeros(1)}, tmp_path / "foreign.safetensors")
+    (tmp_path / "cut.safetensors").write_bytes(FORMAT_1.read_bytes()[:-10])
+    tensors = load_file(checkpoint)
+    del tensors["generator.stem.bias"]
+    rewritten(checkpoint, tmp_path / "lacking.safetensors", tensors)
+    for name, message in {
+        "foreign": "no description",
+        "cut": "not a whole",
+        "absent": "no such checkpoint",
+        "lacking": "lacks stem.bias",
+    }.items():
+        path = tmp_path / f"{name}.safetensors"
+        assert message in swap(path, people, tmp_path / "a.png", status=2).err
