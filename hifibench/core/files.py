@@ -1,5 +1,6 @@
 """Writing files whole, and listing them without operating-system litter."""
 
+import errno
 import os
 import uuid
 from collections.abc import Iterator
@@ -34,6 +35,10 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # which come without a file's name
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -15,7 +15,9 @@ def _anchor(value: Any) -> Any:
     if not isinstance(value, str | Path):
         return value
     folder = value.folder if isinstance(value, Text) else Path.cwd()
-    return folder / Path(value).expanduser()
+    return (
+        folder / Path(value.replace("\\", "/") if isinstance(value, Text) else value).expanduser()
+    )
 
 
 def _listed(value: Any) -> Any:

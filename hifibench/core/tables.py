@@ -103,7 +103,7 @@ def _csv(path: Path, required: Sequence[str]) -> Iterator[tuple[int, Sequence[st
             for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
         )
         body = islice(io.StringIO(text or "\n"), -negated_start, None)
-        reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
         for cells in reader:
             yield reader.line_num - negated_start, cells
     except csv.Error as error:

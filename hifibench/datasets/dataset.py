@@ -77,6 +77,11 @@ class Dataset(Plugin):
     def folder(self) -> Path:
         return self.root or Path.cwd() / "data" / self.kind
 
+    @property
+    def origin(self) -> Path:
+        """What a message about the pairs should name."""
+        return self.folder
+
     def existing_folder(self) -> Path:
         if not children(self.folder):
             state = "is empty" if self.folder.is_dir() else "is not a folder"
@@ -92,7 +97,7 @@ class Dataset(Plugin):
                 notes.append(f"Partial: limited to the first {len(pairs):,} pairs.")
                 break
             pairs += group
-        _check_names(pairs, self.folder)
+        _check_names(pairs, self.origin)
         if self.duplicates:
             names = {n for p in pairs for n in (p.source_identity, p.target_identity) if n}
             pairs = _merge_people(pairs, read_duplicates(self.duplicates, names))

@@ -34,8 +34,12 @@ class Table(Dataset):
         """What the table's paths are relative to."""
         return self.root or (self.table.parent if self.table else super().folder)
 
+    @property
+    def origin(self) -> Path:
+        return self.table or self.existing_folder() / "pairs.csv"
+
     def groups(self, cache: Cache, notes: list[str]) -> Iterator[list[Pair]]:
-        path = self.table or self.existing_folder() / "pairs.csv"
+        path = self.origin
         rows = read_table(path, ["pair_id", "target"])
         if not rows:
             raise InputError(f"{path}: the table has no rows")

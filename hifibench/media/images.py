@@ -10,7 +10,7 @@ from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 from ..core.arrays import Pixels
 from ..core.errors import InputError
 from ..core.files import write_whole
-from .failures import Unreadable, check_size
+from .failures import MAX_PIXELS, Unreadable, check_size
 
 _FORMATS = {
     "PNG": ".png",
@@ -46,7 +46,9 @@ def decode_image(stream: BinaryIO) -> tuple[Pixels, str]:
             return _to_rgb(image), codec
     except UnidentifiedImageError:
         raise Unreadable("not an image") from None
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        raise Unreadable(f"past the limit of {MAX_PIXELS:,} pixels") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise Unreadable(str(error)) from None
 
 

@@ -46,7 +46,7 @@ class Normalisation(Settings):
 
 
 @dataclass(frozen=True)
-class _UprightCrop:
+class UprightCrop:
     square: Square | None  # None takes the whole frame
     size: Size
 
@@ -85,7 +85,7 @@ class DeclaredInput(Settings):
             return AlignedCrop(self.template, self.size)
         if self.crop == "arcface" or self.crop == "ffhq":
             return AlignedCrop(portrait(self.crop, self.size[0]).template, self.size)
-        return _UprightCrop(Square(self.scale) if self.crop == "box" else None, self.size)
+        return UprightCrop(Square(self.scale) if self.crop == "box" else None, self.size)
 
     def prepare(self, crops: Array) -> Array:
         """Stacked crops as the network's float32 batch."""

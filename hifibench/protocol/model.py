@@ -14,6 +14,7 @@ from ..media.degradations import Degradation, DegradationKind
 from ..methods.method import Method
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
 from ..networks.network import Network
+from ..networks.scores import Scores
 
 RESERVED_COLUMNS = ("method", "pair_id", "status")
 
@@ -82,7 +83,10 @@ class Protocol(Settings):
         known = {*registered("networks"), *self.networks}
         if metric.network not in known:
             raise ValueError(f"metrics.{name}.network: {unknown('network', metric.network, known)}")
-        if metric.output not in (outputs := self.network(metric.network).outputs):
+        network, swept = self.network(metric.network), self.sweep and name in self.sweep.metrics
+        if isinstance(network, Scores) and (metric.degradation or swept):
+            raise ValueError(f"metrics.{name}: a table of scores cannot be degraded")
+        if metric.output not in (outputs := network.outputs):
             raise ValueError(
                 f"metrics.{name}: {metric.kind} needs a network that gives {metric.output}, "
                 f"but {metric.network} gives {', '.join(outputs)}"

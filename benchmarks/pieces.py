@@ -1,0 +1,76 @@
+"""Fréchet arithmetic, frame sampling and start-up: python benchmarks/pieces.py SCRATCH"""
+
+import sys
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import workload
+from pytorch_fid.fid_score import calculate_frechet_distance
+from timing import command
+
+from hifibench.datasets.ffpp import sample_frames
+from hifibench.media.frames import MediaFile
+from hifibench.media.videos import decode_frames
+from hifibench.metrics.frechet import frechet_distance
+
+
+def best(function: Callable[[], object], repeat: int = 3) -> float:
+    return min(timeit.repeat(function, number=1, repeat=repeat))
+
+
+def frechet() -> None:
+    random = np.random.default_rng(0)
+    mixing = (
+        random.standard_normal((2048, 2048), np.float32)
+        / np.arange(1, 2049, dtype=np.float32)[:, None] ** 0.7
+    )
+    sets, values = np.abs(random.standard_normal((2, 10_000, 2048), np.float32) @ mixing), []
+
+    def theirs() -> None:
+        moments = [m for rows in sets for m in (rows.mean(0, float), np.cov(rows, rowvar=False))]
+        values.append(calculate_frechet_distance(*moments))
+
+    slow, quick = best(theirs, 1), best(lambda: values.append(frechet_distance(*sets)))
+    print(
+        f"Fréchet of 10,000 × 2,048: {quick:.2f} s, pytorch-fid {slow:.2f} s: {slow / quick:.1f}×"
+    )
+    print(f"  relative difference {abs(values[1] / values[0] - 1):.1e}")
+
+
+def sampling(scratch: Path) -> None:
+    if not (path := scratch / "sampling.mp4").exists():
+        workload.write_video(path, workload.FACES[0][0], 500)
+    wanted = set(sample_frames(500, 10))
+
+    def read_loop() -> list[np.ndarray]:
+        capture = cv2.VideoCapture(str(path))
+        frames = ((n, capture.read()[1]) for n in range(max(wanted) + 1))
+        return [frame[..., ::-1] for n, frame in frames if n in wanted]
+
+    def ours() -> list[np.ndarray]:
+        return [decoded[0] for _, decoded in decode_frames(MediaFile(path).open, wanted)]
+
+    slow, quick = best(read_loop), best(ours)
+    print(f"10 of 500 frames at 720p: {quick:.3f} s, OpenCV {slow:.3f} s: {slow / quick:.1f}×")
+    print(f"  same pixels: {np.array_equal(read_loop(), ours())}")
+
+
+def start_up(scratch: Path) -> None:
+    demo = scratch / "demo"
+    command("run", "demo", "--out", demo)
+    for arguments in (
+        ["--help"],
+        ["gate", demo, "--baseline", demo],
+        ["run", "demo", "--out", demo],
+    ):
+        print(f"{arguments[0]}: {min(command(*arguments).seconds for _ in range(3)):.2f} s")
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    frechet()
+    sampling(folder)
+    start_up(folder)

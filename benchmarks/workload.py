@@ -1,0 +1,104 @@
+"""Inputs for timing: real faces in 720p videos and in 256 crops, and seeded evaluators."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import yaml
+from skimage import data
+
+from hifibench.core.arrays import Pixels
+from hifibench.datasets.orl import Orl
+from hifibench.media.images import read_image, write_image
+
+METHODS = [f"method{n}" for n in range(5)]
+METRICS = {
+    "id": {"kind": "id_retrieval", "network": "cosface"},
+    "pose": {"kind": "pose_error", "network": "hopenet"},
+    "expression": {"kind": "expression_error", "network": "deep3d"},
+    "smd2": {"kind": "smd2"},
+    "fid": {"kind": "frechet", "network": "inception"},
+}
+FACES = [
+    [read_image(path) for path in person.targets] for person in Orl(kind="orl").everyone().values()
+]
+
+
+def add_seeded_weights(folder: Path) -> None:
+    os.environ["HIFIBENCH_WEIGHTS"] = str(folder / "weights")
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from support.seeded_weights import add_seeded
+
+    add_seeded("cosface", "hopenet", "deep3d", "inception")
+
+
+def write_video(path: Path, face: Pixels, length: int) -> None:
+    """A face that sways before a panning photograph, at the rate factor of FF++'s c23."""
+    scenery = cv2.resize(data.coffee(), (1800, 1000), interpolation=cv2.INTER_CUBIC)
+    face = cv2.resize(face, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", 25, {"crf": "23", "preset": "veryfast"})
+        stream.width, stream.height = 1280, 720
+        for n in range(length):
+            frame = scenery[n % 280 :][:720, n % 520 :][:, :1280].copy()
+            turn = cv2.getRotationMatrix2D((138, 168), 6 * np.sin(n / 11), 1)
+            turn[:, 2] += 500 + 40 * np.sin(n / 23), 180
+            cv2.warpAffine(face, turn, (1280, 720), frame, borderMode=cv2.BORDER_TRANSPARENT)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        container.mux(stream.encode(None))
+
+
+def videos(root: Path, couples: int) -> Path:
+    """A FaceForensics++ tree. Returns its protocol."""
+    if not (protocol := root / "protocol.yaml").exists():
+        for target in range(2 * couples):
+            source, name = target ^ 1, f"{target:03d}"
+            write_video(
+                root / f"original_sequences/youtube/c23/videos/{name}.mp4",
+                FACES[target][0],
+                490 + 5 * target,
+            )
+            for shot, method in enumerate(METHODS, 1):
+                write_video(
+                    root / method / f"{name}_{source:03d}.mp4",
+                    FACES[source][shot],
+                    490 + 5 * target,
+                )
+        for split in ("train", "val", "test"):
+            listed = [
+                [f"{2 * n:03d}", f"{2 * n + 1:03d}"] for n in range(couples * (split == "test"))
+            ]
+            (root / f"{split}.json").write_text(json.dumps(listed))
+        protocol.write_text(
+            yaml.safe_dump({"dataset": {"kind": "ffpp", "root": "."}, "metrics": METRICS})
+        )
+    return protocol
+
+
+def crops(root: Path, count: int) -> Path:
+    """Folders of 256×256 faces. Returns their protocol."""
+
+    def crop(image: int, shot: int) -> Pixels:
+        move = cv2.getRotationMatrix2D((46, 56), 2 * (image // 40), 2)
+        move[:, 2] += 82, 72
+        return cv2.warpAffine(FACES[image % 40][shot], move, (256, 256), flags=cv2.INTER_CUBIC)
+
+    if not (protocol := root / "protocol.yaml").exists():
+        for target in range(count):
+            source = (target + 1) % count
+            write_image(root / f"real/{target:04d}.png", crop(target, 0), synthetic=False)
+            for shot, method in enumerate(METHODS, 1):
+                write_image(
+                    root / method / f"{target:04d}_{source:04d}.png",
+                    crop(source, shot),
+                    synthetic=True,
+                )
+        protocol.write_text(
+            yaml.safe_dump({"dataset": {"kind": "folder", "root": "real"}, "metrics": METRICS})
+        )
+    return protocol

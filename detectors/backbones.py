@@ -1,0 +1,46 @@
+"""A detector made of any timm or efficientnet-pytorch backbone, with one logit for fake."""
+
+from typing import Any
+
+import timm
+import torch
+from efficientnet_pytorch import EfficientNet
+from efficientnet_pytorch.model import VALID_MODELS
+from efficientnet_pytorch.utils import url_map
+from torch import nn
+
+from hifibench.core.errors import InputError, unknown
+from hifibench.networks.architectures.layers import Normalise, imagenet_normalisation
+
+
+def classifier(backbone: str, size: int, pretrained: bool) -> nn.Module:
+    """From RGB in 0…1 to N×1 logits."""
+    if backbone in VALID_MODELS:
+        return nn.Sequential(imagenet_normalisation(), _efficientnet(backbone, size, pretrained))
+    # Only timm's own names: it would take others for addresses or folders.
+    if backbone not in (names := {*timm.list_models(), *timm.list_pretrained()}):
+        raise InputError(unknown("backbone", backbone, {*names, *VALID_MODELS}))
+    config = timm.models.get_pretrained_cfg(backbone)
+    shape: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
+    try:
+        network = timm.create_model(backbone, pretrained, num_classes=1, **shape)
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{backbone}: {error}") from None
+    scaling = Normalise(config.mean, config.std) if config else imagenet_normalisation()
+    return nn.Sequential(scaling, network)
+
+
+def _efficientnet(name: str, size: int, pretrained: bool) -> nn.Module:
+    network: nn.Module = EfficientNet.from_name(name, image_size=size)
+    if pretrained:
+        if name not in url_map:
+            raise InputError(f"{name} has no pretrained weights; set pretrained=false")
+        # The package's own loader would unpickle the download without restriction.
+        tensors = torch.hub.load_state_dict_from_url(
+            url_map[name], map_location="cpu", check_hash=True, weights_only=True
+        )
+        network.load_state_dict(tensors)
+    model: Any = network
+    model._fc = nn.Linear(model._fc.in_features, 1)
+    model.set_swish(memory_efficient=False)  # the other kind cannot be exported
+    return network

@@ -1,0 +1,228 @@
+"""Folders and pair tables as people really have them."""
+
+import shutil
+import unicodedata
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.faces import LIGHT_METRICS, folder_protocol, frame_of, save
+
+import hifibench
+from hifibench.cache.store import Cache
+from hifibench.datasets.dataset import Dataset
+from hifibench.protocol.loading import load_protocol
+
+TABLE = """\
+pair_id,source,target,light
+007,p01.png,p00.png,dim
+no,p02.png,p01.png,NA
+1e3,p00.png,p02.png,
+"""
+
+
+def pairs_of(kind, **settings):
+    return Dataset.named(kind, **settings).pair_table(Cache()).pairs
+
+
+def touch(root, names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return root
+
+
+def table_pairs(people, folder, content):
+    (folder / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return pairs_of("pairs", table=folder / "t.csv", root=people)
+
+
+def test_a_folder_for_each_person_with_litter(tmp_path):
+    touch(
+        tmp_path,
+        [
+            "b/1.JPG",
+            "b/2.png",
+            "a/x.jpeg",
+            "c c/é.png",
+            "a/._x.jpeg",
+            "a/Thumbs.db",
+            ".DS_Store",
+            "__MACOSX/a.png",
+            "notes.txt",
+        ],
+    )
+    found = [
+        (p.pair_id, p.target.file.path.name, p.source.file.path.name)
+        for p in pairs_of("folder", root=tmp_path)
+    ]
+    assert found == [
+        ("a_b", "x.jpeg", "1.JPG"),
+        ("b_c c_00", "1.JPG", "é.png"),
+        ("b_c c_01", "2.png", "é.png"),
+        ("c c_a", "é.png", "x.jpeg"),
+    ]
+    assert [p.pair_id for p in pairs_of("folder", root=tmp_path, people=["a..b"], images=1)] == [
+        "a_b",
+        "b_a",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (["a.png", "a.jpg", "b.png"], "both name 'a'"),
+        (["a.png", "b/1.png"], "holds both"),
+        (["faces/a/1.png", "faces/b/1.png"], "is the dataset in"),
+    ],
+)
+def test_ambiguous_folders(tmp_path, files, cause):
+    with pytest.raises(hifibench.InputError, match=cause):
+        pairs_of("folder", root=touch(tmp_path, files))
+
+
+@pytest.mark.parametrize("total", [2, 5, 6, 606])
+def test_table_three_pairs_i_with_n_minus_i_and_nobody_with_themselves(tmp_path, total):
+    touch(tmp_path, [f"{i}.jpg" for i in range(1, total + 1)])
+    pairs = load_protocol("cuhk", [("dataset.root", tmp_path)]).dataset.pair_table(Cache()).pairs
+    partner = {int(pair.target_identity): int(pair.source_identity) for pair in pairs}
+    assert list(partner) == list(range(1, total + 1))
+    assert all(i != j for i, j in partner.items())
+    assert all(j == total - i for i, j in partner.items() if i not in (total / 2, total))
+
+
+def test_ffhq_pairs_the_first_thousand_with_the_next_in_the_official_folders(tmp_path):
+    touch(tmp_path, [f"{i // 1000 * 1000:05d}/{i:05d}.png" for i in range(2100)])
+    table = load_protocol("ffhq", [("dataset.root", tmp_path)]).dataset.pair_table(Cache())
+    assert [pair.pair_id for pair in table.pairs] == [
+        f"{i:05d}_{i + 1000:05d}" for i in range(1000)
+    ]
+
+
+def test_orl_is_repaired():
+    files = {pair.target.file.path for pair in pairs_of("orl")}
+    assert len(files) == 398
+    assert {file.stat().st_size for file in files} == {len(b"P5\n92 112\n255\n") + 92 * 112}
+
+
+def test_a_table_keeps_identifiers_as_text_and_further_columns_as_slices(people, tmp_path):
+    (tmp_path / "t.csv").write_text(TABLE)
+    protocol = {"dataset": {"kind": "pairs", "table": tmp_path / "t.csv"}, "metrics": LIGHT_METRICS}
+    results = hifibench.run(protocol, data=people, methods={"m": {"kind": "copy-source"}})
+    assert results.pairs["pair_id"].tolist() == ["007", "no", "1e3"]
+    assert results.pairs["light"].fillna("-").tolist() == ["dim", "NA", "-"]
+    assert results.value("m", "id") == 100
+    again = hifibench.run(
+        {**protocol, "dataset": {"kind": "pairs", "table": _parquet(results, tmp_path)}},
+        methods={"m": {"kind": "copy-source"}},
+    )
+    pd.testing.assert_frame_equal(again.summary, results.summary)
+
+
+def _parquet(results, folder):
+    results.pairs.to_parquet(folder / "pairs.parquet")
+    return folder / "pairs.parquet"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
+        TABLE.replace("\n", "\r"),
+        TABLE.replace(",", ";"),
+        TABLE.replace(",", "\t"),
+        TABLE.replace(",", " , "),
+        "sep=;\n" + TABLE.replace(",", ";"),
+        "My pairs,,,\n,,,\n" + TABLE,
+        TABLE.replace("pair_id,source,target", "Pair ID,SOURCE,Target"),
+        TABLE.replace("dim\n", "dim\n\n,,,\n") + "\n\n",
+        TABLE.replace("\n", ",,\n"),
+        TABLE.replace("007", '"007"').replace("p0", ".\\p0"),
+    ],
+)
+def test_tables_as_spreadsheets_save_them(people, tmp_path, saved):
+    assert table_pairs(people, tmp_path, saved) == table_pairs(people, tmp_path, TABLE)
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (TABLE.replace("dim", "café").encode("cp1252"), "save it as 'CSV UTF-8'"),
+        (TABLE.replace("pair_id", "id"), "no column pair_id"),
+        (TABLE.replace("no,", "007,"), "several pairs have the pair_id 007"),
+        (TABLE.replace("no,", "../no,"), "t.csv:3: the pair_id"),
+        (TABLE.replace("p02", "gone"), "gone.png"),
+        (TABLE.replace("no,p02.png", "no,"), "t.csv:3: no source"),
+        (TABLE.replace("light", "source_identity"), "target_identity"),
+        (TABLE.replace("light", "target_identiy"), "meant to be 'target_identity'"),
+        (TABLE.replace("light", "target_frame"), "t.csv:2: target_frame is 'dim'"),
+        (TABLE.replace("p00.png,dim", "clip.mp4,dim"), "needs a target_frame"),
+        (TABLE.replace("dim", "dim,more"), "t.csv:2: more cells"),
+        (TABLE.replace("dim", '"dim'), "t.csv"),
+        (TABLE.splitlines()[0], "no rows"),
+    ],
+)
+def test_faulty_tables_name_the_cause(people, tmp_path, saved, cause):
+    with pytest.raises(hifibench.InputError, match=cause):
+        table_pairs(people, tmp_path, saved)
+
+
+@given(
+    st.integers(0, len(TABLE)),
+    st.integers(0, 8),
+    st.binary(max_size=3) | st.text(',;"\n\r\0 .', max_size=4).map(str.encode),
+)
+def test_no_damaged_table_gives_anything_but_pairs_or_an_input_error(
+    people, tmp_path_factory, at, cut, noise
+):
+    try:
+        pairs = table_pairs(
+            people,
+            tmp_path_factory.getbasetemp(),
+            TABLE[:at].encode() + noise + TABLE[at + cut :].encode(),
+        )
+    except hifibench.InputError as error:
+        assert str(error)
+    else:
+        assert all(frame.file.path.is_file() for pair in pairs for frame in pair.frames)
+
+
+def test_results_in_a_linked_read_only_tree_with_accents(tmp_path):
+    names = ["André", "Zoë b"]
+    for person, name in enumerate(names):
+        save(tmp_path / "my faces" / f"{name}.png", frame_of(person))
+        decomposed = unicodedata.normalize("NFD", f"{name}_{names[1 - person]}")
+        save(tmp_path / "elsewhere" / f"{decomposed}.BMP", frame_of(1 - person))
+    touch(tmp_path / "results", [".DS_Store", "._André_Zoë b.png", "log.txt"])
+    (tmp_path / "results/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/loop").symlink_to(tmp_path / "results")
+    for path in tmp_path.iterdir():
+        path.chmod(0o555)
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+    results = hifibench.run(
+        folder_protocol(tmp_path / "my faces"), methods={"m": tmp_path / "results"}
+    )
+    assert results.value("m", "id") == 100
+    assert before == {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (["p00_p01.png", "p00_p01.jpg"], "several files claim the pair p00_p01"),
+        (["p01_p00.png"], "the target comes first"),
+        (["notes.txt"], "no images or videos"),
+    ],
+)
+def test_ambiguous_results(people, tmp_path, files, cause):
+    with pytest.raises(hifibench.InputError, match=cause):
+        hifibench.run(folder_protocol(people), methods={"m": touch(tmp_path, files)})
+
+
+def test_a_series_of_results(people, tmp_path):
+    for step in (900, 1000):
+        (tmp_path / f"step-{step}").mkdir()
+        shutil.copy(people / "p01.png", tmp_path / f"step-{step}/p00_p01.png")
+    results = hifibench.run(folder_protocol(people), methods={"step-*": tmp_path / "*"})
+    assert list(results.record.methods) == ["step-900", "step-1000"]
