@@ -50,11 +50,11 @@ def side_by_side(protocol: Path, cache: Path) -> tuple[float, int]:
     # The usual script is started once for each method, so one start is timed.
     usual = python(PEERS, "usual", pairs, root / workload.METHODS[0])
     competent = python(PEERS, "competent", pairs, *(root / name for name in workload.METHODS[:4]))
+    print(f"\n{root.name}: {len(results.pairs)} pairs")
+    print(f"A, one method: {usual}\nB, four methods: {competent}")
     print(
-        f"\n{root.name}: {len(results.pairs)} pairs\nA, one method: {usual}\nB, four methods: {competent}"
-    )
-    print(
-        f"C, four methods, cold: {cold}: {4 * usual.seconds / cold.seconds:.1f}× A, {competent.seconds / cold.seconds:.1f}× B"
+        f"C, four methods, cold: {cold}: {4 * usual.seconds / cold.seconds:.1f}× A, "
+        f"{competent.seconds / cold.seconds:.1f}× B"
     )
     print(f"C, one more: {one_more}: {usual.seconds / one_more.seconds:.1f}× A")
     print(f"C, rerun: {rerun}: {4 * usual.seconds / rerun.seconds:.0f}× A")
@@ -113,7 +113,8 @@ def main() -> None:
         )
         work, rate = faces * operations_per_face(), matrix_product_rate()
         print(
-            f"{work / 1e12:.1f} TFLOP at {rate / 1e9:.0f} GFLOP/s: {work / rate / seconds:.0%} of the machine's limit"
+            f"{work / 1e12:.1f} TFLOP at {rate / 1e9:.0f} GFLOP/s: "
+            f"{work / rate / seconds:.0%} of the machine's limit"
         )
 
 
