@@ -1,9 +1,12 @@
 """Dictionary feature transfer (Li et al. 2020): a face's parts borrow detail from sharp ones."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..common.layers import conv
 from .geometry import PARTS, cut_patches, paste_patches
 
 # The sides of an eye's, an eye's, the nose's and the mouth's atoms, on a map of side 256.
@@ -36,15 +39,11 @@ def match(patches: Tensor, atoms: Tensor) -> Tensor:
     standard, mean, deviation = standardise(patches.float())
     with torch.autocast(patches.device.type, enabled=False):
         scores = (standard * deviation.square()).flatten(1) @ atoms.flatten(1).T
-    return atoms[scores.argmax(1)] * deviation + mean
+    return atoms[scores.argmax(1)].reshape(patches.shape) * deviation + mean
 
 
-def _two_convolutions(before: int, after: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(before, after, 3, padding=1),
-        nn.LeakyReLU(0.2),
-        nn.Conv2d(after, after, 3, padding=1),
-    )
+def _two_convolutions(before: int, between: int, after: int) -> nn.Sequential:
+    return nn.Sequential(conv(before, between), nn.LeakyReLU(0.2), conv(between, after))
 
 
 class _Dictionary(nn.Module):
@@ -52,10 +51,10 @@ class _Dictionary(nn.Module):
 
     atoms: Tensor
 
-    def __init__(self, count: int, channels: int, side: int) -> None:
+    def __init__(self, count: int, channels: int, side: int, width: int) -> None:
         super().__init__()
-        self.register_buffer("atoms", torch.zeros(count, channels, side, side))
-        self.confidence = _two_convolutions(channels, channels)
+        self.register_buffer("atoms", torch.zeros(count, channels * side**2))
+        self.confidence = _two_convolutions(channels, width, channels)
 
     def forward(self, patches: Tensor) -> Tensor:
         """What to add to the patches."""
@@ -69,9 +68,14 @@ class FeatureTransfer(nn.Module):
 
     def __init__(self, atoms: int, channels: int, side: int, width: int) -> None:
         super().__init__()
-        self.parts = nn.ModuleList(_Dictionary(atoms, channels, s) for s in atom_sides(side))
-        self.scale = _two_convolutions(channels, width)
-        self.shift = _two_convolutions(channels, width)
+        self.parts = nn.ModuleList(_Dictionary(atoms, channels, s, width) for s in atom_sides(side))
+        self.scale = _two_convolutions(channels, width, width)
+        self.shift = _two_convolutions(channels, width, width)
+
+    def fill(self, atoms: Mapping[str, Tensor]) -> None:
+        """Take each part's standardised atoms, by its name."""
+        for index, part in enumerate(PARTS):
+            self.get_buffer(f"parts.{index}.atoms").copy_(atoms[part].flatten(1))
 
     def restore(self, features: Tensor, boxes: Tensor) -> Tensor:
         for part, patches in enumerate(part_patches(features, boxes)):

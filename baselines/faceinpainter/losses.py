@@ -32,4 +32,5 @@ def path_lengths(images: Tensor, latents: Tensor, probe: Tensor) -> Tensor:
     """‖Jᵀy‖ of Equation 10 for the probe y, scaled as in StyleGAN2, whose images span −1…1."""
     response = (2 * images * probe).sum() / math.sqrt(probe[0, 0].numel())
     (gradient,) = torch.autograd.grad(response, latents, create_graph=True)
-    return gradient.float().flatten(1).norm(dim=1) / math.sqrt(latents.shape[1])
+    lengths: Tensor = gradient.float().flatten(1).norm(dim=1)
+    return lengths / math.sqrt(latents.shape[1])

@@ -1,10 +1,45 @@
+"""The parts of a FaceInpainter recipe. This module does not import torch."""
+
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from hifibench.core.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=2)]
+Taps = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)]  # layers of the backbone
+
+
+class Inpainter(Settings):
+    """SFI-Net. Besides the source's identity, it takes each of the target's codes that is set."""
+
+    expression: bool = True
+    pose: bool = True
+    texture: bool = True
+    learned: bool = False  # the code of a trained encoder, for the paper's C′
+    style: PositiveInt = 1024
+    mapping: PositiveInt = 8  # layers
+    widths: Widths = (512, 512, 512, 512, 256, 128, 64)  # from the constant up
+    initial_gain: PositiveFloat = 1  # of styles and RGB layers; less gives a calmer start
+
+
+class Refiner(Settings):
+    """JR-Net. Its widths and dictionaries run from 1/16 of the output's side upwards."""
+
+    residual: bool = True  # ΔX
+    blocks: NonNegativeInt = 8  # AdaRes
+    transfer: bool = True  # DFT
+    style: PositiveInt = 512
+    widths: Annotated[tuple[PositiveInt, ...], Field(min_length=5, max_length=5)] = (
+        512,
+        256,
+        128,
+        64,
+        32,
+    )
+    atoms: PositiveInt = 128  # in each dictionary
+    taps: Annotated[Taps, Field(min_length=4, max_length=4)] = (34, 25, 16, 7)
 
 
 class Augmentation(Settings):
@@ -19,3 +54,30 @@ class Augmentation(Settings):
     saturation: Share = 0.2
     contrast: Share = 0.2
     colour: Share = 0.05  # each channel's gain
+
+
+class Losses(Settings):
+    """The weights of Equations 11 and 20, and of R1. Zero leaves a term out."""
+
+    adversarial: NonNegativeFloat = 1
+    identity: NonNegativeFloat = 20
+    expression: NonNegativeFloat = 10
+    pose: NonNegativeFloat = 10
+    reconstruction: NonNegativeFloat = 10
+    contextual: NonNegativeFloat = 10
+    path: NonNegativeFloat = 10
+    perceptual: NonNegativeFloat = 10
+    r1: NonNegativeFloat = 10
+
+    contextual_taps: Taps = (13, 22)  # relu3_2 and relu4_2
+    perceptual_taps: Taps = (0, 5, 10, 19)  # conv1_1 to conv4_1
+    path_every: PositiveInt = 4
+    r1_every: PositiveInt = 16
+
+
+class Rates(Settings):
+    """Adam's. StyleGAN2's layers scale their own weights, so they take a rate of their own."""
+
+    stylegan: PositiveFloat = 2e-3
+    plain: PositiveFloat = 1e-4  # JR-Net, and the encoder of C′
+    momentum: float = Field(0, ge=0, lt=1)  # β₁ of both stages

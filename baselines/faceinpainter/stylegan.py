@@ -27,7 +27,7 @@ class EqualisedLinear(nn.Module):
         return functional.linear(x, self.weight * self.gain, self.bias * self.rate)
 
 
-class Mapping(nn.Module):
+class MappingNetwork(nn.Module):
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
         self.layers = nn.ModuleList(
@@ -102,16 +102,23 @@ class _Block(nn.Module):
 
 
 class Synthesis(nn.Module):
-    """From N × `styles` × width latents to RGB in about −1…1. `widths` are those at 4, 8, 16…"""
+    """From N × `styles` × width latents to RGB in about −1…1.
 
-    def __init__(self, widths: Sequence[int], style: int) -> None:
+    The first of `widths` is the learned constant's, and each further one doubles the side.
+    """
+
+    def __init__(self, widths: Sequence[int], style: int, size: int, gain: float = 1) -> None:
         super().__init__()
+        start = size >> (len(widths) - 1)
         self.styles = 2 * len(widths)
-        self.constant = nn.Parameter(torch.randn(widths[0], 4, 4))
+        self.constant = nn.Parameter(torch.randn(widths[0], start, start))
         self.blocks = nn.ModuleList(
-            _Block(before, after, style, 4 << level)
+            _Block(before, after, style, start << level)
             for level, (before, after) in enumerate(zip((None, *widths), widths, strict=False))
         )
+        for name, parameter in self.named_parameters():
+            if name.endswith(("affine.weight", "rgb.weight")):
+                parameter.data.mul_(gain)
 
     def forward(self, latents: Tensor) -> Tensor:
         styles = latents.unbind(1)

@@ -44,12 +44,12 @@ def test_each_image_is_cut_and_pasted_at_its_own_box():
 def test_transfer_adds_the_planted_atom_at_its_part_by_its_confidence():
     torch.manual_seed(0)
     transfer = FeatureTransfer(atoms=5, channels=3, side=32, width=4)
-    for part, trust in zip(transfer.parts, (-50, -50, -50, 0), strict=True):
-        part.atoms.copy_(standardise(torch.randn_like(part.atoms))[0])
+    for part, side, trust in zip(transfer.parts, (5, 5, 3, 6), (-50, -50, -50, 0), strict=True):
+        part.atoms.copy_(standardise(torch.randn(5, 3, side, side))[0].flatten(1))
         part.confidence[-1].weight.data.zero_()
         part.confidence[-1].bias.data.fill_(trust)
     features = torch.randn(1, 3, 32, 32)
-    features[0, :, 20:26, 13:19] = 2 * transfer.parts[3].atoms[2] + 1
+    features[0, :, 20:26, 13:19] = 2 * transfer.parts[3].atoms[2].view(3, 6, 6) + 1
     boxes = [box(5, 5, 5, 32), box(22, 5, 5, 32), box(14, 12, 3, 32), box(13, 20, 6, 32)]
     expected = features.clone()
     expected[0, :, 20:26, 13:19] *= 1.5  # only the mouth is trusted, and by a half

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from hifibench.baselines.faceinpainter.stylegan import Mapping, ModulatedConv, Synthesis
+from hifibench.baselines.faceinpainter.stylegan import MappingNetwork, ModulatedConv, Synthesis
 
 
 def one_kernel_for_each_image(conv, x, w, demodulate):
@@ -38,13 +38,13 @@ def test_scaling_activations_equals_modulating_weights(side, up, demodulate):
 def test_the_generator_has_as_many_parameters_as_stylegan2():
     # Its configuration F, at 1024.
     with torch.device("meta"):
-        parts = Mapping(512, 8), Synthesis([512] * 5 + [256, 128, 64, 32], 512)
+        parts = MappingNetwork(512, 8), Synthesis([512] * 5 + [256, 128, 64, 32], 512, 1024)
     assert sum(p.numel() for part in parts for p in part.parameters()) == 30_370_060
 
 
 def test_every_latent_reaches_the_image():
     torch.manual_seed(0)
-    synthesis = Synthesis([8, 8, 4], 6)
+    synthesis = Synthesis([8, 8, 4], 6, 16)
     latents = torch.randn(2, synthesis.styles, 6, requires_grad=True)
     images = synthesis(latents)
     assert images.shape == (2, 3, 16, 16)
@@ -54,7 +54,7 @@ def test_every_latent_reaches_the_image():
 
 def test_noise_is_fresh_in_training_and_fixed_otherwise():
     torch.manual_seed(0)
-    synthesis, latents = Synthesis([8, 4], 6), torch.randn(1, 4, 6)
+    synthesis, latents = Synthesis([8, 4], 6, 8), torch.randn(1, 4, 6)
     for name, parameter in synthesis.named_parameters():
         if name.endswith("strength"):
             parameter.data.fill_(1)

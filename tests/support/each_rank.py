@@ -6,15 +6,16 @@ from pathlib import Path
 
 from safetensors.torch import save_file
 
+from hifibench.baselines.faceinpainter.training import FaceInpainterTrainer
 from hifibench.baselines.hififace.training import HifiFaceTrainer
 from hifibench.cli.main import main
 from hifibench.weights.checkpoints import prefixed
 
-learn = HifiFaceTrainer.learn
+LEARN = {kind: kind.learn for kind in (HifiFaceTrainer, FaceInpainterTrainer)}
 
 
 def learn_and_save(trainer, batch, step):
-    logged = learn(trainer, batch, step)
+    logged = LEARN[type(trainer)](trainer, batch, step)
     tensors = {"target": batch.target}
     for name, learner in trainer.learners.items():
         tensors |= prefixed(name, learner.state())
@@ -24,5 +25,6 @@ def learn_and_save(trainer, batch, step):
 
 
 if __name__ == "__main__":
-    HifiFaceTrainer.learn = learn_and_save
+    for kind in LEARN:
+        kind.learn = learn_and_save
     main(sys.argv[1:])

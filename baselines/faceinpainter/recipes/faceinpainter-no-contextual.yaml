@@ -1,0 +1,3 @@
+# Table 1's row w/o L_CX.
+extends: faceinpainter-sfi
+losses: {contextual: 0}

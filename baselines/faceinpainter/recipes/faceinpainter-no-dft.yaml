@@ -1,0 +1,3 @@
+# Table 1's row w/o DFT.
+extends: faceinpainter
+generator: {jr: {transfer: false}}
