@@ -19,7 +19,7 @@ def torch_forward(module: nn.Module, device: str) -> Forward:
     fits = 1 << 30
 
     def attempt(crops: Array) -> Array:
-        batch = torch.from_numpy(crops).pin_memory() if on_gpu else torch.from_numpy(crops)
+        batch = torch.tensor(crops).pin_memory() if on_gpu else torch.tensor(crops)
         with turn, torch.inference_mode():
             images = batch.to(device, non_blocking=True).permute(0, 3, 1, 2) / 255
             rows: torch.Tensor = module(images)
