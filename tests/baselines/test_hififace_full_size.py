@@ -1,5 +1,7 @@
 """The full-size recipes and the importer, on seeded helpers."""
 
+from importlib.resources import files
+
 import numpy as np
 import pytest
 import torch
@@ -17,6 +19,7 @@ from hifibench.methods.cost import with_cost
 from hifibench.methods.method import Method
 from hifibench.training.recipe import load_recipe
 from hifibench.training.step import Step
+from hifibench.weights.catalogue import Resource
 from hifibench.weights.checkpoints import prefixed, read_checkpoint, under
 
 # A processor without bf16 would take minutes to emulate it.
@@ -106,3 +109,16 @@ def test_another_file_is_not_converted(tmp_path):
     arguments = tmp_path / "discriminator_1.pth", "--out", tmp_path / "out.safetensors"
     assert "not a generator_" in hifibench("convert", "hififace", *arguments, status=2).err
     assert not (tmp_path / "out.safetensors").exists()
+
+
+@pytest.mark.slow
+def test_lpips_is_its_definition_on_the_stores_vgg(stand_ins):
+    backbone = Resource.named(**stand_ins["perceptual"])
+    heads = torch.load(files("lpips") / "weights/v0.1/vgg.pth", "cpu", weights_only=True)
+    images, expected = torch.rand(2, 3, 32, 32, generator=torch.Generator().manual_seed(0)), 0
+    for level, maps in enumerate(backbone.features(backbone.ends)(images)):
+        first, second = functional.normalize(maps)
+        expected += ((first - second).square() * heads[f"lin{level}.model.1.weight"]).sum(1).mean()
+    assert backbone.distance()(images[:1], images[1:]).item() == pytest.approx(
+        expected.item(), 1e-3
+    )
