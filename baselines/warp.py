@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 
 from hifibench.core.arrays import Array, Pixels
-from hifibench.faces.align import paste_back, portrait
+from hifibench.faces.align import paste_back, sharp_portrait
 from hifibench.faces.face import Shot
 from hifibench.methods.method import Generator, Swap
 
 _SIDE = 256
-_CROP = portrait("arcface", _SIDE)
+_CROP = sharp_portrait("arcface", _SIDE)
 
 
 def _face_mask() -> Array:

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from .core.errors import InputError as InputError
     from .methods.function import Function as Function
     from .networks.module import Detector as Detector
+    from .render.api import compare as compare
+    from .render.api import gate as gate
+    from .render.api import report as report
+    from .render.api import write_baseline as write_baseline
     from .results.folder import load as load
     from .results.model import Results as Results
 
@@ -19,6 +23,10 @@ for _switch in ("ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT", "HF_HUB_DI
 _HOMES = {
     "run": ".api",
     "load": ".results.folder",
+    "report": ".render.api",
+    "compare": ".render.api",
+    "gate": ".render.api",
+    "write_baseline": ".render.api",
     "Results": ".results.model",
     "Function": ".methods.function",
     "Detector": ".networks.module",

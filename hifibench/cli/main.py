@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import InputError
+from ..core.text import printable
 from . import reports, scoring, stores, training
 
 app = typer.Typer(
@@ -46,5 +47,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="hifibench")
     except (InputError, OSError) as error:  # OSError: a full disk, a read-only folder
-        print(f"error: {error}", file=sys.stderr)
+        print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         raise SystemExit(2) from None

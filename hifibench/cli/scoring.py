@@ -121,13 +121,13 @@ def pairs(
     from ..core.progress import log
     from ..engine.export import export_pairs
     from ..engine.plan import make_plan
-    from ..faces.align import portrait
+    from ..faces.align import sharp_portrait
 
     if size and not align:
         raise InputError("--size is the side of aligned crops, so it needs --align")
     loaded = resolve(protocol, data, None, map(parse_assignment, changes or []))
     inputs_only = loaded.model_copy(update={"methods": {}, "metrics": {}, "sweep": None})
-    crop = portrait(align.value, size or 256) if align else None
+    crop = sharp_portrait(align.value, size or 256) if align else None
     with Cache() as cache:
         plan = make_plan(inputs_only, cache, limit, Problems())
         count = export_pairs(plan, cache, out, crop, device)

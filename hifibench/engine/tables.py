@@ -148,9 +148,10 @@ def _thumbnails(
         examples = {"failed": own.index[~own["status"].isin(["ok", "excluded"])]}
         if ranking:
             values = own.loc[own["status"] == "ok", ranking[0]].dropna()
-            order = values.sort_values(
-                ascending=not record.columns[ranking[0]].higher_is_better, kind="stable"
-            ).index
+            column = record.columns[ranking[0]]
+            # The equal error rate falls as the swaps' scores rise.
+            high_is_good = column.higher_is_better != (column.kind == "eer")
+            order = values.sort_values(ascending=not high_is_good, kind="stable").index
             examples |= {
                 "best": order[: (len(order) + 1) // 2],
                 "worst": order[(len(order) + 1) // 2 :][::-1],

@@ -66,7 +66,7 @@ class AlignedCrop:
 
     def __call__(self, pixels: Pixels, face: Face) -> Pixels:
         if self.smooth:
-            return smooth_warp(pixels, self.matrix(face), self.size)
+            return smooth_warp(pixels, self.matrix(face), self.size, cv2.INTER_LINEAR)
         return cv2.warpAffine(pixels, self.matrix(face), self.size)
 
 
@@ -77,17 +77,31 @@ def portrait(template: Template, size: int) -> AlignedCrop:
     return AlignedCrop(scaled, (size, size), smooth=True)
 
 
+@dataclass(frozen=True)
+class SharpCrop(AlignedCrop):
+    """For crops that are pasted back: two bilinear warps would take 30% off the face's SMD2."""
+
+    def __call__(self, pixels: Pixels, face: Face) -> Pixels:
+        return smooth_warp(pixels, self.matrix(face), self.size, cv2.INTER_CUBIC)
+
+
+def sharp_portrait(template: Template, size: int) -> SharpCrop:
+    return SharpCrop(portrait(template, size).template, (size, size))
+
+
 ARCFACE_CROP = AlignedCrop(ARCFACE_112, (112, 112))
 QUALITY_CROP = portrait("arcface", 256)  # what sharpness and distribution metrics see
 
 
-def smooth_warp(pixels: Pixels, matrix: Array, size: Size) -> Pixels:
+def smooth_warp(pixels: Pixels, matrix: Array, size: Size, interpolation: int) -> Pixels:
     shrink = 1 / np.sqrt(abs(np.linalg.det(matrix[:, :2])))
     if (sigma := (shrink - 1) / 2) > 0.1:
         left, top, right, bottom = _footprint(size, invert(matrix), size_of(pixels), 3 * sigma + 2)
         pixels = cv2.GaussianBlur(pixels[top:bottom, left:right], (0, 0), sigma)
         matrix = np.column_stack([matrix[:, :2], transform(np.array([left, top]), matrix)])
-    return cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(
+        pixels, matrix, size, flags=interpolation, borderMode=cv2.BORDER_REPLICATE
+    )
 
 
 def paste_back(crop: Pixels, frame: Pixels, matrix: Array, mask: Array | None = None) -> Pixels:
@@ -106,7 +120,10 @@ def paste_back(crop: Pixels, frame: Pixels, matrix: Array, mask: Array | None = 
     weight = cv2.warpAffine(mask.astype(np.float32), back, size)
     pasted = frame.copy()
     pasted[top:bottom, left:right] = cv2.blendLinear(
-        smooth_warp(crop, back, size), frame[top:bottom, left:right], weight, 1 - weight
+        smooth_warp(crop, back, size, cv2.INTER_CUBIC),
+        frame[top:bottom, left:right],
+        weight,
+        1 - weight,
     )
     return pasted
 

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 from ..cache.store import Cache
 from ..core.arrays import Pixels
 from ..datasets.dataset import PairTable
-from ..faces.align import Template, portrait
+from ..faces.align import Template, sharp_portrait
 from ..media.failures import Missing
 from .aligned import paste_resized
 from .method import UNCOMPRESSED, Method, Order, Supply, checked_pixels, require_sources
@@ -42,7 +42,7 @@ class Function(Method):
         source, target = order.source(), order.target()
         if self.align is None:
             return self._call(source.pixels.copy(), target.pixels.copy())
-        crop = portrait(self.align, self.size)
+        crop = sharp_portrait(self.align, self.size)
         swapped = self._call(crop(source.pixels, source.face), crop(target.pixels, target.face))
         return paste_resized(swapped, target.pixels, crop.matrix(target.face), crop.size)
 

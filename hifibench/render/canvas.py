@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..core.text import printable
 from ..results.scores import Sheet
-from .table import printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, and three of Tol's.
 _COLOURS = (

@@ -3,8 +3,8 @@
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..core.text import printable
 from ..results.gate import Check, Gate
-from .table import printable
 
 
 def junit(gate: Gate) -> str:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from .table import Cell, Table, letters, printable
+from ..core.text import printable
+from .table import Cell, Table, letters
 
 _ROOM = 120  # about how many small characters fit across a paper's page
 _LINES = 38

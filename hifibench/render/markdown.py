@@ -2,7 +2,8 @@
 
 import re
 
-from .table import Cell, Table, letters, printable
+from ..core.text import printable
+from .table import Cell, Table, letters
 
 _WRAP = {"best": "**{}**", "tied": "<ins>{}</ins>", None: "{}"}
 

@@ -7,9 +7,10 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from ..core.text import printable
 from .canvas import styled, svg
 from .document import Document
-from .table import Table, letters, printable
+from .table import Table, letters
 
 
 def page(document: Document) -> str:

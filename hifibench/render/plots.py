@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ..core.text import printable
 from ..metrics.roc import roc_counter
 from ..results.model import ColumnRecord
 from ..results.scores import Figure, Sheet, detects, figures
 from .canvas import Plot, add_legend, label, look, panels
 from .summary import detail, title
-from .table import printable
 
 _SHAPE_PAIRS = 200
 _CURVE_POINTS = 400

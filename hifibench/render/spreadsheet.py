@@ -3,7 +3,8 @@
 import csv
 import io
 
-from .table import NULL, Cell, Table, printable
+from ..core.text import printable
+from .table import NULL, Cell, Table
 
 
 def spreadsheet(table: Table) -> str:

@@ -1,6 +1,5 @@
 """Tables and documents, before they take a format. All text in them is plain text."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, product
@@ -81,16 +80,6 @@ def number(
     style = f"{sign}z.{decimals}f"
     under = f"[{interval[0]:{style}}, {interval[1]:{style}}]" if interval else ""
     return Cell(f"{value:{style}}", under, marks, rank, value, interval)
-
-
-def printable(text: str) -> str:
-    """Spell out characters that would steer a terminal, break a line or reorder text."""
-    if text.isprintable():
-        return text
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Cn", "Zl", "Zp") else c
-        for c in text
-    )
 
 
 def _letters() -> Iterator[str]:

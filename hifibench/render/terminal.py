@@ -6,10 +6,11 @@ import textwrap
 
 from rich.cells import cell_len
 
+from ..core.text import printable
 from ..results.model import Results
 from ..results.scores import Sheet
 from .summary import Tabulator
-from .table import Cell, Table, letters, printable
+from .table import Cell, Table, letters
 
 _GAP = "  "
 _PROSE = 100

@@ -68,6 +68,7 @@ def test_exported_crops_handed_back_score_as_copy_target(people, tmp_path, templ
     for name in ("back", "doubled", "function"):
         assert results.value(name, "id") == 0
         assert results.value(name, "pose") < 2.5
+        assert results.value(name, "smd2") == pytest.approx(results.value("floor", "smd2"), rel=0.1)
         assert results.value(name, "similarity") == pytest.approx(
             results.value("floor", "similarity"), abs=0.02
         )

@@ -5,12 +5,16 @@ import scipy.linalg
 from parity import seeded
 from pytorch_fid import fid_score, inception
 from support.cli import hifibench as cli
-from support.faces import folder_protocol, frame_of, save
+from support.faces import folder_protocol, frame_of, pixels_of, save
 from support.seeded_weights import add_seeded
 
 import hifibench
+from hifibench.faces.align import QUALITY_CROP
+from hifibench.faces.face import largest
+from hifibench.faces.finder import Finder
 from hifibench.metrics.aggregate import Estimate
 from hifibench.protocol.loading import load_protocol
+from hifibench.weights.store import locate
 
 # FaceInpainter's Table 1: ID retrieval, pose, expression, SMD2 and Overall.
 TABLE_1 = """
@@ -114,19 +118,13 @@ def test_fid_of_ten_images_is_pytorch_fids(tmp_path, monkeypatch):
     monkeypatch.setattr(
         inception, "load_state_dict_from_url", lambda *_, **__: seeded.state_dict("inception")
     )
-    (tmp_path / "p.yaml").write_text("dataset: {kind: folder}")
+    finder = Finder.named("mtcnn")
+    find, folders = finder.load(locate(finder), "cpu"), []
     for name in ("real", "fake"):
-        cli(
-            "pairs",
-            tmp_path / "p.yaml",
-            "--data",
-            tmp_path / name,
-            "--align",
-            "arcface",
-            "--out",
-            tmp_path / f"{name}-crops",
-        )
-    folders = [str(tmp_path / f"{name}-crops/target") for name in ("real", "fake")]
+        folders.append(str(tmp_path / f"{name}-crops"))
+        for file in (tmp_path / name).iterdir():
+            crop = QUALITY_CROP(pixels := pixels_of(file), largest(find(pixels)))
+            save(tmp_path / f"{name}-crops" / file.name, crop)
     assert ours == pytest.approx(
         fid_score.calculate_fid_given_paths(folders, 10, "cpu", 2048, 0), rel=1e-4
     )
