@@ -12,7 +12,8 @@ from hifibench.faces.face import Shot, size_of
 from hifibench.media.degradations import downscale
 
 
-def self_blend(real: Shot, random: np.random.Generator) -> Pixels:
+def self_blend(real: Shot, random: np.random.Generator) -> tuple[Pixels, Pixels]:
+    """A real face and its fake, which differ only under the mask."""
     inner, outer = _altered(real.pixels, random), real.pixels
     if random.random() < 0.5:
         inner, outer = outer, inner
@@ -23,7 +24,7 @@ def self_blend(real: Shot, random: np.random.Generator) -> Pixels:
     move[:, 2] = move[:, 2] + random.uniform(-1, 1, 2) * (0.03, 0.015) * size
     inner = cv2.warpAffine(inner, move, size, borderMode=cv2.BORDER_REFLECT)
     weight = _mask(real, random) * np.float32(random.choice([0.5, 0.75, 1, 1]))
-    return cv2.blendLinear(inner, outer, weight, 1 - weight)
+    return outer, cv2.blendLinear(inner, outer, weight, 1 - weight)
 
 
 def _altered(pixels: Pixels, random: np.random.Generator) -> Pixels:

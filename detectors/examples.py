@@ -32,7 +32,7 @@ from .trainer import DetectorRecipe
 class Examples:
     """Crops on a shelf of the cache, as the trained detector will be given them."""
 
-    cases: list[tuple[str, str | None]]  # the keys of a real face, and of a swap of it if any
+    cases: list[tuple[str, str | None]]  # the keys of a real face, and of a swap made from it
     people: list[str]
     shelf: Shelf
     size: int
@@ -72,7 +72,13 @@ def gather_examples(recipe: DetectorRecipe, data: Path, cache: Cache, device: st
         if plan.supplies[name].may_be_crops:
             refuse_crops(name, pairs, real.values, seen)
         made = [(pair, seen[pair.pair_id]) for pair in pairs if pair.pair_id in seen]
-        cases += [(real(pair.target).key(), swap.key()) for pair, swap in made if swap.face]
+        # Sources are real examples too, or whatever sets them apart from targets would mean fake.
+        cases += [
+            (real(frame).key(), swap.key())
+            for pair, swap in made
+            if swap.face
+            for frame in pair.frames
+        ]
     if recipe.fakes == "self-blended":
         faces = {real(frame).key() for pair in pairs for frame in pair.frames if real(frame).face}
         cases = [(key, None) for key in sorted(faces)]

@@ -11,7 +11,7 @@ from torch.nn import functional
 from hifibench.core.arrays import Pixels
 from hifibench.core.errors import InputError
 from hifibench.core.hashing import key_of
-from hifibench.media.degradations import jpeg
+from hifibench.media.degradations import downscale, jpeg
 from hifibench.training.learner import Learner
 from hifibench.training.step import Step
 from hifibench.training.trainer import Trainer
@@ -45,13 +45,13 @@ class DetectorTrainer(Trainer[Tensor]):
         for index in step.random.integers(len(self.examples.cases), size=step.batch_size // 2):
             real_key, fake_key = self.examples.cases[index]
             real = self.examples.shot(real_key)
-            fake = (
-                self.examples.shot(fake_key).pixels if fake_key else self_blend(real, step.random)
+            both = (
+                (real.pixels, self.examples.shot(fake_key).pixels)
+                if fake_key
+                else self_blend(real, step.random)
             )
             seed = step.random.integers(1 << 32)
-            images += [
-                _disturbed(face, np.random.default_rng(seed)) for face in (real.pixels, fake)
-            ]
+            images += [_disturbed(face, np.random.default_rng(seed)) for face in both]
         return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2)
 
     def learn(self, batch: Tensor, step: Step) -> Mapping[str, Tensor]:
@@ -83,5 +83,7 @@ def _disturbed(pixels: Pixels, random: np.random.Generator) -> Pixels:
         random.random() < 0.7
     ):  # resampling blurs, so some examples stay as the detector will see them
         pixels = cv2.warpAffine(pixels, move, (side, side), borderMode=cv2.BORDER_REFLECT)
+    if random.random() < 0.3:
+        pixels = downscale(pixels, random.uniform(1, 3))
     pixels = recoloured(pixels, random, 0.15)
     return jpeg(pixels, random.uniform(40, 100)) if random.random() < 0.5 else pixels

@@ -1,5 +1,5 @@
 # The first 1,000 images take the faces of the next 1,000. Add your results with --method NAME=PATH.
-dataset: {kind: folder, flat: true, count: 2000, pairing: halves}
+dataset: {kind: folder, flat: true, numbered: true, count: 2000, pairing: halves}
 metrics:
   id_top1: {kind: id_retrieval, network: cosface, gallery: sources}
   id_top5: {kind: id_retrieval, network: cosface, gallery: sources, top_k: 5}

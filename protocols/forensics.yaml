@@ -1,7 +1,6 @@
 # Each detector against each method, on videos that none of them was trained on, and how its AUC
 # falls as real and fake frames are degraded alike.
 dataset: {kind: ffpp, compression: c23, split: test}
-equalise: 23
 methods:  # those that the tree lacks are left out
   Deepfakes: {kind: ffpp-fakes, folder: Deepfakes}
   FaceSwap: {kind: ffpp-fakes, folder: FaceSwap}

@@ -4,7 +4,7 @@ network: {backbone: resnet18.a1_in1k, size: 128}
 protocol: london
 set: {dataset.partners: 3}
 held_out: 0.215
-steps: 400
+steps: 600
 batch_size: 16
 learning_rate: 5e-4
 save_every: 100

@@ -2,7 +2,7 @@
 kind: detector
 network: {backbone: legacy_xception.tf_in1k, size: 299}
 protocol: ffpp
-set: {dataset.split: train, dataset.frames: 32}
+set: {dataset.frames: 32}
 steps: 30000
 batch_size: 32
 precision: bf16

@@ -69,13 +69,16 @@ def run(
     )
     log.info("Wrote %s. Computed %s.", folder, computed or "no features: all came from the cache")
     for name, coverage in results.shortfalls().items():
-        failed = results.details.query("method == @name")["reason"].dropna()
+        failed = [
+            *results.details.query("method == @name")["reason"].dropna(),
+            *results.summary.query("method == @name")["reason"].dropna(),
+        ]
         log.error(
-            "%s covers %.1f%% of the pairs, below min_coverage (%g%%). For example, %s",
+            "%s covers %.1f%% of the pairs, below min_coverage (%g%%).%s",
             name,
             100 * coverage,
             100 * chosen.min_coverage,
-            failed.iloc[0],
+            f" For example, {failed[0]}" if failed else "",
         )
     if results.shortfalls():
         raise typer.Exit(1)

@@ -104,6 +104,10 @@ class Dataset(Plugin):
             notes.append(f"Identities of one person are merged by {self.duplicates.name}.")
         frames = {frame for pair in pairs for frame in pair.frames} if self.landmarks else ()
         given = read_landmarks(self.landmarks, frames) if self.landmarks else {}
+        if listed := sum(pair.target in given for pair in pairs):
+            notes.append(
+                f"{listed:,} targets have landmarks from a file: their swaps need no face to be scored."
+            )
         return PairTable(self, pairs, notes, given)
 
     def chosen(self, everyone: Iterable[str]) -> list[str]:

@@ -11,16 +11,17 @@ from .people import PeopleDataset, Person
 
 class Folder(PeopleDataset):
     flat: bool = False  # every image, at any depth, is a person of its own
+    numbered: bool = False  # with `flat`: only images named by a number, which leaves out masks
 
     def everyone(self) -> dict[str, Person]:
         root = self.existing_folder()
-        found = (
-            _by_stem(
-                (path for path in walk(root) if path.suffix.lower() in IMAGE_SUFFIXES), pad=True
-            )
-            if self.flat
-            else images_by_person(root)
+        images = (
+            path
+            for path in walk(root)
+            if path.suffix.lower() in IMAGE_SUFFIXES
+            and (path.stem.isdecimal() or not self.numbered)
         )
+        found = _by_stem(images, pad=True) if self.flat else images_by_person(root)
         return {name: Person(images, images) for name, images in found.items()}
 
 

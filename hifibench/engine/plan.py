@@ -43,8 +43,6 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
         with problems.collect():
             skip = users[0] if len(users) == 1 else name
             check_obtainable(network, f"\nOr leave out {', '.join(users)} with: --skip {skip}")
-            if isinstance(network, Scores):
-                network.read()
     sound = []
     for name, method in protocol.methods.items():
         with problems.collect(f"method {name}: "):
@@ -56,6 +54,9 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
     with problems.collect():
         table = protocol.dataset.pair_table(cache, limit)
         supplies = _supplies(protocol, sound, table, cache, problems)
+        for network in networks.values():
+            if isinstance(network, Scores):
+                network.check_lists(supplies)
         for name, metric in protocol.measured().items():
             if metric.needs_sources and not table.has_sources:
                 problems.add(f"metric {name}: needs sources, but the pair table has none")

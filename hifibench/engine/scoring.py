@@ -80,11 +80,11 @@ class Scorer:
             scored &= listed
             source_rows = target_rows = np.arange(len(rows))
         else:
-            real = _output(self._real(metric.network, metric.degradation), network, metric.output)
+            real = _output(self._real(metric.network, metric.degradation), network, metric)
             swap = np.full((len(rows), real.shape[1]), np.nan, real.dtype)
             if keys := [feature_key(s.key(), metric.degradation) for s in swaps if s.face]:
                 found = self._extraction.extractors[metric.network].rows(keys)
-                swap[scored] = _output(found, network, metric.output)
+                swap[scored] = _output(found, network, metric)
         return Features(
             swap,
             scored,
@@ -102,11 +102,19 @@ class Scorer:
         return self._extraction.extractors[network].rows(keys)
 
 
-def _output(rows: Array, network: Network, output: str) -> Array:
-    if output == "fake" and "log_odds" in network.outputs:
-        # A confident detector's probabilities would all be 1 in float32, and so tie.
-        return np.exp(-np.logaddexp(0, -rows[:, network.outputs["log_odds"]].astype(np.float64)))
-    return rows[:, network.outputs[output]]
+def _output(rows: Array, network: Network, metric: NetworkMetric) -> Array:
+    if metric.output != "fake" or "log_odds" not in network.outputs:
+        return rows[:, network.outputs[metric.output]]
+    # A confident detector's probabilities round to 1, and would tie. Only videos need them.
+    log_odds, aggregate = (
+        rows[:, network.outputs["log_odds"]].astype(np.float64),
+        metric.aggregate(),
+    )
+    return (
+        np.exp(-np.logaddexp(0, -log_odds))
+        if aggregate and aggregate.level == "video"
+        else log_odds
+    )
 
 
 def _source_lean(features: Features, output: str) -> float | None:

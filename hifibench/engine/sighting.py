@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache as remember
 from functools import partial
 
@@ -25,9 +25,8 @@ from ..weights.fetch import obtain
 from .plan import Plan
 from .signatures import ENGINE_VERSION
 
-VIDEO_CODECS = {"h264", "hevc", "mpeg4", "vp8", "vp9", "av1", "libdav1d"}
-
 GetPixels = Callable[[], Pixels]
+GetFaces = Callable[[], list[Face]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +57,9 @@ class Sighter:
         self.plan, self.device = plan, device
         self.searched = 0
         self._device_type = device.partition(":")[0]
-        self._pictures = cache.shelf("pictures", DECODER_VERSION, ENGINE_VERSION)
+        self._pictures = cache.shelf(
+            "pictures", DECODER_VERSION, ENGINE_VERSION, plan.protocol.equalise
+        )
         self._faces = cache.shelf("faces", plan.finder, self._device_type)
         stored = (frame for supply in plan.supplies.values() for frame in supply.frames)
         self.reader = FrameReader([*plan.contents, *stored])
@@ -66,19 +67,18 @@ class Sighter:
         self._find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
 
     def real(self, frame: Frame) -> tuple[Sighting, GetPixels]:
-        def choose(faces: Callable[[], list[Face]], _: Size) -> tuple[Face | None, bool]:
+        def choose(faces: GetFaces, _: Size) -> tuple[Face | None, bool]:
             found = faces()
             return largest(found) or self.plan.table.landmarks.get(frame), len(found) < 2
 
-        read = partial(self.reader.read, frame)
-        sighting, pixels = self._sight(self.plan.contents[frame], read, choose, frame)
-        return replace(sighting, codec=self.plan.table.dataset.codec or sighting.codec), pixels
+        read, codec = partial(self.reader.read, frame), self.plan.table.dataset.codec
+        return self._sight(self.plan.contents[frame], read, codec, choose, frame)
 
     def swap(
         self, name: str, pair: Pair, source: Sighting, target: Sighting
     ) -> tuple[Sighting, GetPixels]:
         protocol, supply = self.plan.protocol, self.plan.supplies[name]
-        declared = protocol.methods[name].codec or supply.codec
+        given = self.plan.table.landmarks.get(pair.target)
         order = Order(
             pair,
             lambda: self.shot(pair.frames[-1], source),
@@ -87,31 +87,23 @@ class Sighter:
             self.device,
         )
 
-        def produce() -> tuple[Pixels, str]:
-            pixels, codec = supply.produce(order)
-            if protocol.equalise and (declared or codec) not in VIDEO_CODECS:
-                return h264(pixels, protocol.equalise), "h264"
-            return pixels, declared or codec
-
-        def choose(faces: Callable[[], list[Face]], size: Size) -> tuple[Face | None, bool]:
+        def choose(faces: GetFaces, size: Size) -> tuple[Face | None, bool]:
             assert target.face is not None
             expected = target.face.rescaled(target.size, size)
-            if protocol.swap_faces == "target" or target.face is self.plan.table.landmarks.get(
-                pair.target
-            ):
+            if protocol.swap_faces == "target" or target.face is given:
                 return expected, True
-            return counterpart(faces(), expected, target.alone), True
+            return counterpart(faces(), expected, target.alone) or (
+                expected if given else None
+            ), True
 
+        inputs = [self.plan.contents[frame] for frame in pair.frames], source.key(), target.key()
         recipe = supply.contents and key_of(
-            supply.contents[pair.pair_id],
-            pair.pair_id,
-            source.key(),
-            target.key(),
-            declared,
-            protocol.equalise,
-            self._device_type,
+            supply.contents[pair.pair_id], pair.pair_id, inputs, self._device_type
         )
-        return self._sight(recipe or None, produce, choose, "the swap")
+        codec = protocol.methods[name].codec or supply.codec
+        return self._sight(
+            recipe or None, partial(supply.produce, order), codec, choose, "the swap"
+        )
 
     def shot(self, frame: Frame, sighting: Sighting) -> Shot:
         assert sighting.face is not None
@@ -120,11 +112,18 @@ class Sighter:
     def _sight(
         self,
         recipe: str | None,
-        produce: Callable[[], tuple[Pixels, str]],
-        choose: Callable[[Callable[[], list[Face]], Size], tuple[Face | None, bool]],
+        read: Callable[[], tuple[Pixels, str]],
+        declared_codec: str | None,
+        choose: Callable[[GetFaces, Size], tuple[Face | None, bool]],
         name: object,
     ) -> tuple[Sighting, GetPixels]:
-        produce = remember(produce)
+        """`recipe` identifies what `read` gives, if that can be known without calling it."""
+        quantiser = self.plan.protocol.equalise
+
+        @remember
+        def produce() -> tuple[Pixels, str]:
+            return (h264(read()[0], quantiser), "h264") if quantiser else read()
+
         known = self._pictures.get(recipe) if recipe else None
         try:
             digest, width, height, codec = json.loads(known) if known else _describe(*produce())
@@ -132,6 +131,7 @@ class Sighter:
             return Sighting(error.status, str(error)), lambda: produce()[0]
         if recipe and not known:
             self._pictures.put(recipe, json.dumps([digest, width, height, codec]).encode())
+        codec = codec if quantiser else declared_codec or codec
 
         def faces() -> list[Face]:
             if (found := self._faces.get(digest)) is None:
@@ -142,9 +142,8 @@ class Sighter:
 
         face, alone = choose(faces, (width, height))
         status, reason = ("ok", None) if face else (NoFace.status, f"{name}: no face found")
-        return Sighting(
-            status, reason, digest, (width, height), codec, face, alone
-        ), lambda: produce()[0]
+        sighting = Sighting(status, reason, digest, (width, height), codec, face, alone)
+        return sighting, lambda: produce()[0]
 
 
 def _describe(pixels: Pixels, codec: str) -> tuple[str, int, int, str]:

@@ -74,8 +74,11 @@ class FfppFakes(Method):
         path = self._path(table.dataset)
         files = Files(kind="files", path=path, whole_frames=True, first_frame=self.first_frame)
         supply = files.supply(table, cache)
-        assert isinstance(table.dataset, FaceForensics)
-        return replace(supply, codec=table.dataset.codec)
+        if path and path.name == "images":
+            return replace(supply, codec=table.dataset.codec)
+        return (
+            supply if path and path.name == "videos" else replace(supply, codec="its makers' own")
+        )
 
     def _path(self, dataset: Dataset) -> Path | None:
         if not isinstance(dataset, FaceForensics):

@@ -44,9 +44,13 @@ class IdRetrieval(NetworkMetric):
         gallery, owners = self._gallery(features)
         wanted = features.real_identities[features.source_rows]
         if self.gallery == "others" and (np.bincount(owners)[wanted] < 2).any():
-            return undefined("the gallery `others` needs a second frame of every source's identity")
+            return undefined(
+                "the gallery `others` needs a second frame of every source's identity", len(wanted)
+            )
         if len(np.unique(owners)) <= self.top_k:
-            return undefined(f"top-{self.top_k} needs more than {self.top_k} identities")
+            return undefined(
+                f"top-{self.top_k} needs more than {self.top_k} identities", len(wanted)
+            )
         values = np.zeros(len(wanted))  # a swap without a face is a miss
         scored = np.flatnonzero(features.scored)
         step = max(1, _BLOCK_VALUES // len(gallery))

@@ -1,12 +1,11 @@
 """A detector that ran elsewhere, given as a table of its scores."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.errors import InputError
+from ..core.errors import InputError, some
 from ..core.settings import UserPaths
 from ..core.tables import read_table
 from ..weights.catalogue import pick
@@ -22,8 +21,12 @@ class Scores(Network):
 
     files: UserPaths
 
-    def check(self, files: Sequence[Path]) -> None:
-        self.read()
+    def check_lists(self, methods: Iterable[str]) -> None:
+        listed = {method for method, _ in self.read()}
+        for method in sorted(set(methods) - listed):
+            raise InputError(
+                f"{pick(self.files)}: no score of {method}, only of {some(sorted(listed), 10)}"
+            )
 
     def read(self) -> dict[tuple[str, str], float]:
         scores = {}

@@ -38,9 +38,7 @@ class Protocol(Settings):
     networks: dict[str, SerializeAsAny[Network]] = {}  # those with settings, or of the user's own
     finder: SerializeAsAny[Finder] = Field(default_factory=lambda: Finder.named("mtcnn"))
     swap_faces: Literal["find", "target"] = "find"  # `target` reuses the target's landmarks
-    equalise: int | None = Field(
-        None, ge=1, le=51
-    )  # H.264 quantiser for swaps that had no video codec
+    equalise: int | None = Field(None, ge=1, le=51)  # every frame passes this H.264 quantiser
     subject: str | None = None  # the detector under test
     sweep: Sweep | None = None
     min_coverage: float = Field(0.95, ge=0, le=1)

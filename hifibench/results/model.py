@@ -89,6 +89,12 @@ class Results:
         return None if pd.isna(value) else float(value)  # type: ignore[arg-type]
 
     def shortfalls(self) -> dict[str, float]:
-        """The methods whose coverage is below the protocol's minimum."""
-        least = self.record.protocol["min_coverage"]
-        return {n: m.coverage for n, m in self.record.methods.items() if m.coverage < least}
+        """The methods whose coverage, in any column, is below the protocol's minimum."""
+        expected = self.summary[self.summary["n_expected"] > 0]
+        columns = (expected["n_scored"] / expected["n_expected"]).groupby(expected["method"]).min()
+        lowest = {
+            name: min(m.coverage, columns.get(name, 1)) for name, m in self.record.methods.items()
+        }
+        return {
+            n: share for n, share in lowest.items() if share < self.record.protocol["min_coverage"]
+        }

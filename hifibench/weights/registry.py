@@ -53,6 +53,8 @@ def add_files(name: str, files: Sequence[Path]) -> Weighted:
     for file in files:
         if not file.is_file():
             raise InputError(f"{file}: no such file")
+        if file.suffix.lower() in (".zip", ".gz", ".tgz"):
+            raise InputError(f"{file}: unpack this archive, and add the files in it")
         refuse_placeholder(file)
     try:
         entries[name].check(files)

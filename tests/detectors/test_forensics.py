@@ -5,13 +5,16 @@ import pytest
 import torch
 from sklearn.metrics import average_precision_score, roc_auc_score
 from support.cli import hifibench as cli
-from support.faces import folder_protocol, people_folder, pixels_of, write_csv
+from support.faces import folder_protocol, frame_of, people_folder, pixels_of, write_csv
 from support.seeded_weights import add_seeded
 
 import hifibench
 from hifibench.cache.store import Cache
 from hifibench.datasets.dataset import Dataset
+from hifibench.detectors.blending import self_blend
 from hifibench.detectors.examples import training_pairs
+from hifibench.faces.align import ARCFACE_112
+from hifibench.faces.face import Face, Shot
 from hifibench.media.degradations import Degradation
 
 AUC = {"auc": {"kind": "auc", "network": "mine"}}
@@ -19,7 +22,7 @@ FLOOR = {"floor": {"kind": "copy-target"}}
 
 
 class Blueness(torch.nn.Module):
-    """Calls blue faces fake, with logits far beyond where float32 probabilities tie."""
+    """Calls blue faces fake, with logits far beyond where probabilities tie."""
 
     def __init__(self):
         super().__init__()
@@ -27,7 +30,12 @@ class Blueness(torch.nn.Module):
 
     def forward(self, images):
         colour = self.dropout(images).mean((2, 3))
-        return torch.stack([colour[:, 0], colour[:, 2] + 25], dim=1)
+        return torch.stack([colour[:, 0], colour[:, 2] + 50], dim=1)
+
+
+class Roughness(torch.nn.Module):
+    def forward(self, images):
+        return images.diff(dim=3).abs().mean((1, 2, 3))
 
 
 def blue(source, target):
@@ -125,10 +133,6 @@ def test_what_a_table_cannot_answer_is_refused(scored_elsewhere, changes, cause)
 
 
 def test_a_sweep_degrades_real_and_fake_alike(people):
-    class Roughness(torch.nn.Module):
-        def forward(self, images):
-            return images.diff(dim=3).abs().mean((1, 2, 3))
-
     noisy = Degradation(kind="noise", strength=2)
     sweep = {"metrics": "auc", "strengths": [1, 5]}
     methods = {"noisy": lambda source, target: noisy(target), "same": lambda source, target: target}
@@ -144,14 +148,21 @@ def test_a_sweep_degrades_real_and_fake_alike(people):
     assert results.sweeps["signature"].nunique() == 10
 
 
-def test_equalise_passes_only_uncompressed_swaps_through_h264(tree):
+def test_equalise_passes_every_frame_through_h264_and_targets_still_give_50(tree):
     protocol = {"dataset": {"kind": "ffpp", "frames": 1}, "metrics": {"smd2": "smd2"}}
     methods = {
         "video": tree / "manipulated_sequences/FaceSwap",
         "generated": lambda source, target: target,
     }
     plain, equal = (
-        hifibench.run(protocol, data=tree, methods=methods, set={"equalise": q}) for q in (None, 35)
+        hifibench.run(
+            protocol,
+            data=tree,
+            methods=methods,
+            detectors={"rough": Roughness()},
+            set={"equalise": q},
+        )
+        for q in (None, 35)
     )
     assert [[m.codec for m in run.record.methods.values()] for run in (plain, equal)] == [
         ["h264", "none"],
@@ -159,10 +170,28 @@ def test_equalise_passes_only_uncompressed_swaps_through_h264(tree):
     ]
     assert (
         equal.value("generated", "smd2")
-        < plain.value("generated", "smd2")
         == equal.value("video", "smd2")
+        < plain.value("video", "smd2")
     )
+    assert equal.value("generated", "rough_auc") == 50
     assert plain.summary["signature"][0] != equal.summary["signature"][0]
+
+
+def test_a_self_blend_differs_from_its_real_only_on_the_face():
+    real = Shot(frame_of(0, zoom=0.8), Face.around(np.array(ARCFACE_112) * 0.8 + (72, 32)))
+    for seed in range(20):
+        outer, fake = self_blend(real, np.random.default_rng(seed))
+        changed = np.abs(outer.astype(int) - fake).max(axis=2)
+        assert changed[:, :50].max() <= 1
+        assert changed[70:100, 100:135].mean() > 1
+
+
+def test_a_table_that_lists_few_pairs_falls_short_and_one_that_lacks_a_method_is_refused(
+    scored_elsewhere,
+):
+    assert scored_elsewhere([1, 1, 1], [0, 0, 0]).shortfalls() == {"floor": 0.5}
+    with pytest.raises(hifibench.InputError, match="no score of floor, only of real"):
+        scored_elsewhere([], [0])
 
 
 @pytest.mark.slow

@@ -93,7 +93,10 @@ def test_table_three_pairs_i_with_n_minus_i_and_nobody_with_themselves(tmp_path,
 
 
 def test_ffhq_pairs_the_first_thousand_with_the_next_in_the_official_folders(tmp_path):
-    touch(tmp_path, [f"{i // 1000 * 1000:05d}/{i:05d}.png" for i in range(2100)])
+    touch(
+        tmp_path,
+        [f"{i // 1000 * 1000:05d}/{i:05d}.png" for i in range(2100)] + ["masks/00000_hair.png"],
+    )
     table = load_protocol("ffhq", [("dataset.root", tmp_path)]).dataset.pair_table(Cache())
     assert [pair.pair_id for pair in table.pairs] == [
         f"{i:05d}_{i + 1000:05d}" for i in range(1000)
