@@ -27,8 +27,8 @@ class _Refinement(nn.Module):
         self.conv_atten, self.bn_atten = nn.Conv2d(128, 128, 1, bias=False), nn.BatchNorm2d(128)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.conv(x)
-        return x.mul(self.bn_atten(self.conv_atten(_pooled(x))).sigmoid())
+        y: Tensor = self.conv(x)
+        return y * torch.sigmoid(self.bn_atten(self.conv_atten(_pooled(y))))
 
 
 class _Context(nn.Module):
@@ -60,8 +60,8 @@ class _Fusion(nn.Module):
         self.conv2 = nn.Conv2d(64, 256, 1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.convblk(x)
-        return x.addcmul(x, self.conv2(self.conv1(_pooled(x)).relu()).sigmoid())
+        y: Tensor = self.convblk(x)
+        return y + y * torch.sigmoid(self.conv2(self.conv1(_pooled(y)).relu()))
 
 
 class _BiSeNet(nn.Module):
