@@ -79,7 +79,11 @@ def report(
     else:
         document = _whole(Tabulator(Sheet(merge(opened))), format, faces)
     if not intervals:
-        document = replace(document, tables=[t.without_intervals() for t in document.tables])
+        document = replace(
+            document,
+            tables=[t.without_intervals() for t in document.tables],
+            slices=[t.without_intervals() for t in document.slices],
+        )
     return publish(document, format, out)
 
 

@@ -18,7 +18,7 @@ def differences(comparison: Comparison) -> Table:
     headings = ["A", "B", "Metric", "A's value", "B's value", "B − A", "p", "B is"]
     notes = [
         "Brackets: paired 95% bootstrap intervals over groups, each for itself. Verdicts hold at "
-        f"{ALPHA:.0%} for all {tests} tests together (p corrected by Holm's method).",
+        f"{ALPHA:.0%} for all tests together ({tests} here; p corrected by Holm's method).",
         "ID retrieval uses all pairs. Other metrics drop those that either method did not score.",
     ]
     return Table(
@@ -100,7 +100,10 @@ def steps_table(tabulator: Tabulator, steps: dict[str, int], pick: Pick) -> Tabl
         marks=[f"On {_size(sheet, pick.picked_on)}; an unscored pair counts as the worst value."],
     )
     headings = [Cell("Checkpoint"), Cell("Step"), *(tabulator.heading(c, False) for c in shown)]
-    return Table(f"Checkpoints: {scope(sheet)}", [*headings, picking], [rows], tabulator.notes())
+    notes = tabulator.notes()
+    if others := [name for name in sheet.contenders if name not in steps]:
+        notes.append(f"Not in the series: {', '.join(others)}. Compare them with --method NAME.")
+    return Table(f"Checkpoints: {scope(sheet)}", [*headings, picking], [rows], notes)
 
 
 def pick_table(tabulator: Tabulator, pick: Pick) -> Table:

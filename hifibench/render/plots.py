@@ -71,8 +71,8 @@ def shape_errors(sheet: Sheet) -> Iterator[Plot]:
     for metric in _of_kind(sheet, "shape_error")[:1]:
         values = {
             name: found
-            for name, method in sheet.methods.items()
-            if not method.control and (found := sheet.figure(name, metric).value) is not None
+            for name in sheet.contenders
+            if (found := sheet.figure(name, metric).value) is not None
         }
         if not values:
             return

@@ -32,7 +32,8 @@ _DEFINITIONS = {
     "source",
     "expression_error": "the mean {distance} between the {network} expression coefficients of "
     "swap and target",
-    "smd2": "the per-pixel mean on the aligned 256-pixel crop, in grey levels from 0 to 255",
+    "smd2": "the mean product of each pixel's absolute differences from its right and lower "
+    "neighbours, on the aligned {size}-pixel crop in grey levels from 0 to 255",
     "frechet": "the Fréchet distance between the {network} features of the swaps and of their "
     "targets, on aligned 256-pixel crops",
     "kid": "the kernel distance between the {network} features of the swaps and of their targets, "
@@ -119,9 +120,10 @@ def _meaning(sheet: Sheet, name: str) -> str:
         if not detects(column):
             return f"the metric {column.kind}" + f", by {column.network}" * bool(column.network)
         return f"computed for the detector {column.network} on swaps (positive) and their targets"
-    top = settings.get("top_k", 1)
+    top, network = settings.get("top_k", 1), column.signed["network"]
     return _DEFINITIONS[column.kind].format(
-        network=column.network,
+        network=f"centred {column.network}" if network.get("centred") else column.network,
+        size=network.get("size", 256),
         nearest="the nearest" if top == 1 else f"among the {top} nearest",
         gallery=_GALLERIES.get(settings.get("gallery", "")),
         distance=_DISTANCES.get(settings.get("distance", "")),

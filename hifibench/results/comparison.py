@@ -9,8 +9,9 @@ import pandas as pd
 from ..core.errors import InputError, some, unknown
 from ..metrics.aggregate import Estimate
 from .merging import aligned, labels, require_comparable
-from .model import ColumnRecord, Results
+from .model import Results
 from .paired import ALPHA, Difference, difference, holm
+from .ranking import filled
 from .scores import Scores, Sheet
 
 _CHANGES = 3  # pairs listed for each metric
@@ -95,7 +96,7 @@ def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
     found = [[_contrast(*couple, metric) for metric in metrics] for couple in couples]
     corrected = iter(holm([c.difference or Difference(0) for row in found for c in row]))
     matches = [
-        Match(*couple, [_judged(contrast, next(corrected), a[contrast.metric]) for contrast in row])
+        Match(*couple, [_judged(*couple, contrast, next(corrected)) for contrast in row])
         for couple, row in zip(couples, found, strict=True)
     ]
     return Comparison(
@@ -109,13 +110,9 @@ def _side(sheet: Sheet, method: str, run: str | None = None) -> Side:
     return Side(sheet, method, f"{method} ({run})" if run else method)
 
 
-def _contenders(sheet: Sheet) -> list[str]:
-    return [name for name, method in sheet.methods.items() if not method.control]
-
-
 def _within(sheet: Sheet, methods: Sequence[str]) -> list[tuple[Side, Side]]:
     """One name is the reference for all others."""
-    everyone = _contenders(sheet) if len(_contenders(sheet)) > 1 else list(sheet.methods)
+    everyone = sheet.contenders if len(sheet.contenders) > 1 else list(sheet.methods)
     names = dict.fromkeys(methods if len(methods) > 1 else [*methods, *everyone])
     reference, *others = (_side(sheet, name) for name in names)
     if not others:
@@ -128,7 +125,7 @@ def _between(
 ) -> tuple[list[tuple[Side, Side]], list[str]]:
     if len(methods) > 2:
         raise InputError("with two runs, give --method once, or once for each run")
-    a, b, notes = _contenders(first), _contenders(second), []
+    a, b, notes = first.contenders, second.contenders, []
     if methods:
         names = [(methods[0], methods[-1])]
     elif len(a) == len(b) == 1:
@@ -192,12 +189,31 @@ def _largest_changes(
     return [(names.iloc[row], float(a[row]), float(b[row])) for row in rows if sizes[row]]
 
 
-def _judged(contrast: Contrast, p: float | None, column: ColumnRecord) -> Contrast:
+def _judged(first: Side, second: Side, contrast: Contrast, p: float | None) -> Contrast:
     if p is None or contrast.difference is None:
         return contrast
+    column = first.sheet.columns[contrast.metric]
     # Rounding noise between devices can be consistent, and so significant.
     change = round(contrast.difference.value, column.decimals)
-    direction = "better" if (change > 0) == column.higher_is_better else "worse"
-    return replace(
-        contrast, p=p, verdict=direction if p < ALPHA and change else "no clear difference"
+    contrast = replace(contrast, p=p)
+    if p >= ALPHA or not change:
+        return replace(contrast, verdict="no clear difference")
+    better = (change > 0) == column.higher_is_better
+    verdict, winner = ("better", second) if better else ("worse", first)
+    # Figures without per-pair values are tested only if both methods scored the same pairs.
+    exposed = contrast.n_dropped and first.sheet.has_scores(contrast.metric)
+    if not exposed or change * _filled_change(first, second, contrast.metric) > 0:
+        return replace(contrast, verdict=verdict)
+    remark = f"The lead of {winner.label} is gone if unscored pairs take the worst value."
+    thin = winner.sheet.is_thin(winner.method, contrast.metric)
+    return replace(contrast, verdict="no verdict" if thin else verdict, remark=remark)
+
+
+def _filled_change(first: Side, second: Side, metric: str) -> float:
+    """The difference by which a report would rank the two."""
+    scores = {side.label: side.sheet.scores(side.method, metric) for side in (first, second)}
+    before, after = (
+        own.estimate(quick=True).value or 0
+        for own in filled(first.sheet.columns[metric], scores).values()
     )
+    return after - before

@@ -72,9 +72,14 @@ class Marks:
         method, figure = self._sheet.methods[name], self._sheet.figure(name, metric)
         if figure.value is None:
             return [f"Undefined: {figure.reason}."]
-        marks = []
-        if figure.n_expected - figure.n_scored > _lost(method):
-            marks.append(f"Partial coverage: {figure.n_scored:,} of {figure.n_expected:,} pairs.")
+        marks, scored, expected = [], figure.n_scored, figure.n_expected
+        # The row's own mark does not tell the share of a split.
+        as_row = scored == method.statuses["ok"] and expected - scored == _lost(method)
+        if scored < expected and not as_row:
+            marks.append(
+                f"Partial coverage: {scored:,} of {expected:,} pairs."
+                + " Below min_coverage, so not ranked." * self._sheet.is_thin(name, metric)
+            )
         for column in self._terms(metric).values():
             recognises = column.kind in ("id_retrieval", "id_similarity")
             if recognises and {column.network, column.network_kind} & set(method.trained_with):

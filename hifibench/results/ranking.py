@@ -19,20 +19,19 @@ class Ranking:
 
 
 def rank(sheet: Sheet, metric: str) -> Ranking:
-    column, least = sheet.columns[metric], sheet.results.record.protocol["min_coverage"]
+    column = sheet.columns[metric]
     shown = {
         name: figure
-        for name, method in sheet.methods.items()
-        if not method.control
-        and (figure := sheet.figure(name, metric)).value is not None
-        and figure.n_scored >= least * figure.n_expected
+        for name in sheet.contenders
+        if (figure := sheet.figure(name, metric)).value is not None
+        and not sheet.is_thin(name, metric)
     }
     if len(shown) < 2:
         return Ranking(list(shown))
     counts = {name: figure.n_scored for name, figure in shown.items()}
     scores: dict[str, Scores] = {}
     if sheet.has_scores(metric):
-        scores = filled(sheet, {name: sheet.scores(name, metric) for name in shown})
+        scores = filled(column, {name: sheet.scores(name, metric) for name in shown})
         estimates = {name: own.estimate(quick=True) for name, own in scores.items()}
     else:
         estimates = {name: sheet.stored(name, metric) for name in shown}
@@ -52,6 +51,8 @@ def rank(sheet: Sheet, metric: str) -> Ranking:
         for name in rivals
     ]
     tied = [name for name, p in zip(rivals, holm(tests), strict=True) if p and p >= ALPHA]
+    if not scores and any(test.p is None for test in tests):
+        return Ranking(best, tied, "Ranked without a test, so the lead may be chance.")
     printed = leaders(column, {name: Estimate(f.value) for name, f in shown.items()}, counts)
     remark = "Ranked with each unscored pair at the column's worst value, which changes the leader."
     return Ranking(best, tied, None if leader in printed else remark)
@@ -70,15 +71,15 @@ def leaders(
     return [name for name, merit in merits.items() if merit == max(merits.values())]
 
 
-def filled(sheet: Sheet, scores: Mapping[str, Scores]) -> dict[str, Scores]:
+def filled(column: ColumnRecord, scores: Mapping[str, Scores]) -> dict[str, Scores]:
     """Give each pair that only others scored the worst value that any of them has."""
     any_one = next(iter(scores.values()))
     wanted = np.any([own.scored for own in scores.values()], axis=0)
     # A higher score raises every statistic but the equal error rate.
     high_is_good = np.array(
         [
-            [sheet.columns[name].higher_is_better != (aggregate.statistic == "eer")]
-            for name, aggregate in zip(any_one.weights, any_one.aggregates, strict=True)
+            [(column.higher_is_better == (weight > 0)) != (aggregate.statistic == "eer")]
+            for weight, aggregate in zip(any_one.weights.values(), any_one.aggregates, strict=True)
         ]
     )
     seen = np.hstack([own.values for own in scores.values()])

@@ -126,12 +126,21 @@ class Sheet:
         self.results = results
         self.columns = results.record.columns
         self.methods = dict(sorted(results.record.methods.items(), key=lambda m: m[1].control))
+        self.contenders = [name for name, method in self.methods.items() if not method.control]
         self._figures = figures(results.summary)
         self._positions = {name: position for position, name in enumerate(self.methods)}
 
     def figure(self, method: str, metric: str) -> Figure:
         absent = Figure(None, reason="not measured in this method's run")
         return self._figures.get((method, metric), absent)
+
+    def is_thin(self, method: str, metric: str) -> bool:
+        """Whether the row, or this figure of it, is below the protocol's `min_coverage`."""
+        if self.columns[metric].kind == "id_retrieval":  # where an unscored pair is a miss
+            return False
+        figure = self.figure(method, metric)
+        share = min(self.methods[method].coverage, figure.n_scored / max(figure.n_expected, 1))
+        return bool(share < self.results.record.protocol["min_coverage"])
 
     def has_scores(self, metric: str) -> bool:
         return all(self.columns[name].aggregate for name in terms(metric, self.columns[metric]))

@@ -57,19 +57,17 @@ def find_series(methods: Iterable[str]) -> dict[str, dict[str, int]]:
 
 
 def steps_of(methods: Iterable[str], pattern: str) -> dict[str, int]:
-    """The step is the last number in what the `*` stands for."""
-    wanted = re.compile("(.*)".join(map(re.escape, pattern.split("*", 1))))
-    steps = {
-        name: int(number[2])
-        for name in methods
-        if (match := wanted.fullmatch(name)) and (number := _LAST_NUMBER.fullmatch(match[1]))
-    }
-    if len(steps) < 2:
+    """Of several numbers in the names, the step is the first that takes the most values."""
+    wanted = re.compile(".*[0-9].*".join(map(re.escape, pattern.split("*", 1))))
+    names = [name for name in methods if wanted.fullmatch(name)]
+    if len(names) < 2:
         raise InputError(
             f"--method {pattern}: a series needs two methods with a number in place of the *; "
             f"the run has {some(methods, 10)}"
         )
-    return _ordered(steps)
+    places = zip(*(map(int, re.findall("[0-9]+", name)) for name in names), strict=False)
+    steps = max(places, key=lambda numbers: len(set(numbers)))
+    return _ordered(dict(zip(names, steps, strict=True)))
 
 
 def pick(
@@ -80,9 +78,11 @@ def pick(
     report_on: str | None = None,
 ) -> Pick:
     usable = [name for name in sheet.columns if sheet.has_scores(name)]
+    if not usable:
+        raise InputError("picking a checkpoint needs a metric with per-pair values")
     kinds = {sheet.columns[name].kind: name for name in reversed(usable)}
     # ID retrieval saturates early, after which it cannot tell checkpoints apart.
-    metric = metric or kinds.get("overall") or kinds.get("id_similarity") or next(iter(usable), "")
+    metric = metric or kinds.get("overall") or kinds.get("id_similarity") or usable[0]
     if metric not in usable:
         raise InputError(f"--pick: {unknown('metric with per-pair values', metric, usable)}")
     first, second = _parts(sheet.results.pairs, pick_on, report_on)
@@ -90,7 +90,7 @@ def pick(
     scores = {name: own for name, own in scores.items() if own.n_scored}
     if not scores:
         raise InputError(f"--pick {metric}: no checkpoint has a value on {first.name}")
-    picked = {name: own.estimate() for name, own in filled(sheet, scores).items()}
+    picked = {name: own.estimate() for name, own in filled(sheet.columns[metric], scores).items()}
     counts = {name: own.n_scored for name, own in scores.items()}
     best = leaders(sheet.columns[metric], picked, counts)[0]
     reported = {name: sheet.scores(best, name).where(second.rows).estimate() for name in usable}

@@ -11,6 +11,7 @@ from support.swaps import score
 from hifibench import InputError
 from hifibench.render.api import compare
 from hifibench.results import comparison
+from hifibench.results.series import steps_of
 
 POSE = {"pose": FFPP_METRICS["pose"]}
 
@@ -56,6 +57,22 @@ def test_id_retrieval_keeps_failed_pairs_and_other_metrics_drop_them():
     assert found.loc["pose", columns].tolist() == [0, "no clear difference", 80, 20]
     assert found.loc["fid", "verdict"] == "no verdict"
     assert "Not paired" in found.loc["fid", "remark"]
+
+
+@pytest.mark.parametrize("order", [["whole", "picky"], ["picky", "whole"]])
+def test_dropping_its_own_worst_pairs_wins_no_verdict(order):
+    whole, picky = np.random.default_rng(0).normal(3, 0.5, (2, 400))
+
+    def found(lead, min_coverage):
+        methods = {"whole": {"pose": whole}, "picky": {"pose": picky - lead, "lost": picky > 3.4}}
+        run = simulated_run(methods, POSE, 400, 1, min_coverage=min_coverage)
+        return rows(run, methods=order).loc["pose"]
+
+    wins = "better" if order[1] == "picky" else "worse"
+    assert found(0, 0.95)["verdict"] == "no verdict"
+    assert found(0, 0)["verdict"] == wins
+    assert "The lead of picky is gone" in found(0, 0)["remark"]
+    assert found(2, 0.95)[["verdict", "remark"]].tolist() == [wins, None]
 
 
 def test_a_few_flipped_pairs_are_no_verdict():
@@ -117,6 +134,27 @@ def test_a_checkpoint_is_picked_on_one_split_and_reported_on_another(checkpoints
     turned = compare(checkpoints, methods=["step-*"], pick_on="split=test", report_on="split=val")
     assert (turned.picked, turned.table["value"].tolist()) == ("step-1000", [3])
     assert "data:image/svg" in compare(checkpoints, format="html").text
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name"),
+    [
+        ("step-1*", "step-{}"),
+        ("step-*", "step-{}-seed1"),
+        ("step-*", "step-{} (run 2)"),
+        ("v2-*", "v2-seed7-step{}"),
+    ],
+)
+def test_the_step_is_the_whole_number_that_varies(pattern, name):
+    steps = {name.format(step): step for step in (1500, 1000, 10000)}
+    assert steps_of([*steps, pattern.replace("*", "last")], pattern) == steps
+
+
+def test_a_series_names_the_methods_that_it_leaves_out():
+    methods = {name: {"pose": np.ones(70), "fid": 3.0} for name in ("rival", "v1", "v2", "v3")}
+    assert "Not in the series: rival." in compare(simulated_run(methods, POSE, 70, 1)).text
+    with pytest.raises(InputError, match="needs a metric with per-pair values"):
+        compare(simulated_run(methods, {"fid": FFPP_METRICS["fid"]}, 70, 1))
 
 
 def test_pairs_that_pick_are_never_reported_on(checkpoints):

@@ -125,6 +125,14 @@ def test_a_page_without_faces_holds_no_picture_and_no_path(varied, tmp_path):
     assert str(varied.folder.parent) not in page
 
 
+def test_a_page_without_intervals_has_none_in_its_slices():
+    metrics = {"pose": FFPP_METRICS["pose"]}
+    run = simulated_run({"ours": {"pose": np.linspace(1, 2, 100)}}, metrics, 100, 1)
+    page = report(run, format="html", intervals=False)
+    assert "By target yaw" in page
+    assert "<small>[" not in page
+
+
 def test_figures_export_as_pdf(varied, tmp_path):
     out = hifibench("report", varied.folder, "--out", tmp_path / "figures.pdf").out
     content = (tmp_path / "figures.pdf").read_bytes()

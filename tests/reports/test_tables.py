@@ -11,6 +11,8 @@ from support.swaps import AWKWARD, score, write_swaps
 
 from hifibench import InputError
 from hifibench.render.api import report
+from hifibench.results.ranking import rank
+from hifibench.results.scores import Sheet
 
 POSE = {"pose": FFPP_METRICS["pose"]}
 LEVELS = {"pose": 2.5, "shape": 0.5, "expression": 0.2, "smd2": 9.0}
@@ -63,6 +65,31 @@ def test_leaving_out_hard_pairs_never_wins(kind, dropped):
     metrics = {"m": {"kind": kind, "network": "any"}}
     run = simulated_run({"picky": picky, "whole": whole}, metrics, 50, 2, min_coverage=0)
     assert ranks(run)[0] == ([] if kind == "frechet" else ["whole"])
+
+
+def test_a_split_shows_its_own_coverage_and_thin_rows_are_never_bold():
+    values, test = np.linspace(1, 2, 700), np.arange(700) % 7 == 0
+    late, metrics = values > 1.7, {"m": POSE["pose"] | {"split": "test"}}
+    methods = {
+        "thin split": {"m": values, "lost": late & test},
+        "thin row": {"m": values, "lost": late & ~test},
+        "whole": {"m": values + 1},
+    }
+    run = simulated_run(methods, metrics, 700, 1)
+    assert ranks(run)[0] == ["whole"]
+    assert "70 of 100 pairs. Below min_coverage" in sheet(run)["Notes"]["thin split"]
+
+
+def test_overall_fills_a_term_by_its_weight():
+    values, metrics = np.linspace(1, 2, 100), {"smd2": FFPP_METRICS["smd2"]}
+    metrics["smooth"] = {"kind": "overall", "terms": {"smd2": -1}}
+    methods = {"picky": {"smd2": values, "lost": values > 1.97}, "whole": {"smd2": values}}
+    assert rank(Sheet(simulated_run(methods, metrics, 50, 2)), "smooth").best == ["whole"]
+
+
+def test_an_untested_lead_says_so():
+    run = simulated_run({"a": {"fid": 3.0}, "b": {"fid": 3.1}}, {"fid": FFPP_METRICS["fid"]}, 50, 1)
+    assert "Ranked without a test" in report(run)
 
 
 def test_a_clear_lead_survives_one_missing_pair():
@@ -256,6 +283,13 @@ def test_the_paragraph_states_the_protocol():
         "their targets, on the test split.",
     ):
         assert words in text
+
+
+def test_the_paragraph_states_the_networks_settings(tmp_path):
+    run = score(tmp_path, {}, set={"networks.smd2": {"kind": "smd2", "size": 128}})
+    text = report(run, table="protocol")
+    assert "lower neighbours, on the aligned 128-pixel crop" in text
+    assert "between the centred dlib embeddings" in text
 
 
 @pytest.mark.parametrize(
