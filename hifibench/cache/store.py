@@ -9,8 +9,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ..core.errors import InputError
 from ..core.files import cache_root
 from ..core.hashing import key_of
+from ..core.libraries import library_versions
 from .shelf import Shelf
 
 # File times are coarse, so a file changed this recently could change again unnoticed.
@@ -24,11 +26,14 @@ class Cache(AbstractContextManager["Cache"]):
         self.root = cache_root()
         self.shelves: dict[str, Shelf] = {}
         self._digests: dict[tuple[Path, str], str] = {}
+        self._states: dict[Path, tuple[int, ...] | None] = {}  # of files, when they were hashed
+        self._weights: set[Path] = set()
         self._lock = threading.Lock()
 
     def shelf(self, purpose: str, *decided_by: Any, lasting: bool = True) -> Shelf:
-        """The shelf of values that were computed in the way that `decided_by` describes."""
-        return self.shelf_named(f"{purpose}/{key_of(*decided_by)}", lasting)
+        """The shelf of values that were computed in the way that `decided_by` describes, with
+        today's libraries."""
+        return self.shelf_named(f"{purpose}/{key_of(library_versions(), *decided_by)}", lasting)
 
     def shelf_named(self, name: str, lasting: bool = True) -> Shelf:
         with self._lock:
@@ -36,21 +41,33 @@ class Cache(AbstractContextManager["Cache"]):
                 self.shelves[name] = Shelf(self.root / "shelves" / name if lasting else None)
             return self.shelves[name]
 
-    def digest(
-        self, file: Path, member: str = "", open_: Callable[[], BinaryIO] | None = None
-    ) -> str:
+    def digest(self, file: Path) -> str:
+        """The SHA-256 of a file of weights, or of any other that is loaded whole."""
+        self._weights.add(file)
+        return self.media_digest(file, "", lambda: file.open("rb"))
+
+    def media_digest(self, file: Path, member: str, open_: Callable[[], BinaryIO]) -> str:
         """The SHA-256 of a file or an archive's member, remembered while the file stays as is."""
         if (file, member) not in self._digests:
-            self._digests[file, member] = self._digest(
-                file, member, open_ or (lambda: file.open("rb"))
-            )
+            self._states.setdefault(file, None)
+            self._digests[file, member] = self._digest(file, member, open_)
         return self._digests[file, member]
+
+    def check_unchanged(self, file: Path | None = None) -> None:
+        """Call after reading a hashed file or, without one, after loading weights. Otherwise what
+        was read would be cached under the hash of other content."""
+        for path in [file] if file else list(self._weights):
+            try:
+                state = _state(path.stat())
+            except (FileNotFoundError, PermissionError):
+                state = None
+            if state != self._states.get(path, state):
+                raise InputError(f"{path} changed during the run; run the command again")
 
     def _digest(self, file: Path, member: str, open_: Callable[[], Any]) -> str:
         stat = file.stat()
-        key = ascii(
-            (str(file), member, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-        )
+        self._states[file] = self._states[file] or _state(stat)
+        key = ascii((str(file), member, stat.st_ino, *_state(stat)))
         shelf = self.shelf_named("digests/sha256")
         if known := shelf.get(key):
             return known.hex()
@@ -66,6 +83,10 @@ class Cache(AbstractContextManager["Cache"]):
 
     def __exit__(self, *_: object) -> None:
         self.flush()
+
+
+def _state(stat: os.stat_result) -> tuple[int, ...]:
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def cached_files() -> Iterator[tuple[str, Path, os.stat_result]]:

@@ -80,6 +80,7 @@ def assign(document: Mapping[str, Any], dotted_key: str, value: Any) -> Document
     head = max(known, key=len, default=dotted_key.partition(".")[0])
     if rest := dotted_key[len(head) + 1 :]:
         inner = document.get(head)
+        inner = {"kind": inner} if isinstance(inner, str) else inner  # `name: kind` is a shorthand
         if rest != "kind":
             return {**document, head: assign(inner if isinstance(inner, dict) else {}, rest, value)}
         value = {rest: value}

@@ -1,6 +1,8 @@
 """Frozen, typed settings, with errors that name the file and key at fault."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -11,13 +13,15 @@ from .documents import Text
 from .errors import Problems, unknown
 
 
+def typed_path(text: str) -> Path:
+    """A path as people type it, also on Windows."""
+    return Path(os.path.expanduser(text.replace("\\", "/")))  # noqa: PTH111 (this one never raises)
+
+
 def _anchor(value: Any) -> Any:
-    if not isinstance(value, str | Path):
-        return value
-    folder = value.folder if isinstance(value, Text) else Path.cwd()
-    return (
-        folder / Path(value.replace("\\", "/") if isinstance(value, Text) else value).expanduser()
-    )
+    if isinstance(value, Text):
+        return value.folder / typed_path(value)
+    return Path.cwd() / os.path.expanduser(value) if isinstance(value, str | Path) else value  # noqa: PTH111
 
 
 def _listed(value: Any) -> Any:
@@ -47,8 +51,14 @@ S = TypeVar("S", bound=Settings)
 
 def validate(model: type[S], document: Mapping[str, Any], name: object) -> S:
     """Build settings from a document called `name`, or raise every fault in one InputError."""
-    try:
+    with explained(document, name):
         return model.model_validate(document)
+
+
+@contextmanager
+def explained(document: Mapping[str, Any], name: object) -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:
         problems = Problems()
         for fault in error.errors():

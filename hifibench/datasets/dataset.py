@@ -1,5 +1,6 @@
 """What a dataset must do, and the pair table that it gives."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -100,13 +101,15 @@ class Dataset(Plugin):
         _check_names(pairs, self.origin)
         if self.duplicates:
             names = {n for p in pairs for n in (p.source_identity, p.target_identity) if n}
-            pairs = _merge_people(pairs, read_duplicates(self.duplicates, names))
-            notes.append(f"Identities of one person are merged by {self.duplicates.name}.")
+            people = read_duplicates(self.duplicates, names)
+            pairs = _merge_people(pairs, people)
+            merged = len(names) - len({people.get(name, name) for name in names})
+            notes.append(f"{self.duplicates.name} merges {merged:,} identities with others.")
         frames = {frame for pair in pairs for frame in pair.frames} if self.landmarks else ()
         given = read_landmarks(self.landmarks, frames) if self.landmarks else {}
         if listed := sum(pair.target in given for pair in pairs):
             notes.append(
-                f"{listed:,} targets have landmarks from a file: their swaps need no face to be scored."
+                f"{listed:,} targets have landmarks from a file, so their swaps need no face."
             )
         return PairTable(self, pairs, notes, given)
 
@@ -119,15 +122,27 @@ class Dataset(Plugin):
             if entry in names:
                 kept.add(entry)
             elif dots:
-                kept.update(name for name in names if first <= name <= (last or name))
+                kept.update(
+                    name
+                    for name in names
+                    if _rank(first or name) <= _rank(name) <= _rank(last or name)
+                )
             else:
                 raise InputError(f"dataset.people: {unknown('person', entry, names)}")
         return sorted(kept)
 
 
+def _rank(name: str) -> str:
+    """Orders the numbers in names by value, so that `1..20` holds 3 and not 100."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
+
+
 def _check_names(pairs: Sequence[Pair], folder: Path) -> None:
     if not pairs:
         raise InputError(f"{folder}: the dataset gives no pairs")
+    for path in {str(frame.file) for pair in pairs for frame in pair.frames}:
+        if re.search("[\ud800-\udfff]", path):
+            raise InputError(f"{path!a}: this name is not UTF-8; rename it")
     counts = Counter(pair.pair_id for pair in pairs)
     if repeated := [name for name, times in counts.items() if times > 1]:
         raise InputError(f"{folder}: several pairs have the pair_id {some(repeated)}")

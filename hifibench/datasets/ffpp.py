@@ -85,6 +85,12 @@ class FaceForensics(Dataset):
         fixed = self._fixed_source_frames()
         with progress("Counting frames", len(couples), unit="pair") as bar:
             for couple in couples:
+                for name in couple:
+                    if (length := videos[name].length(cache)).frames < length.stated:
+                        notes.append(
+                            f"The original {name} seems cut off: its frames are sampled from the "
+                            f"{length.frames:,} that are there, of {length.stated:,}."
+                        )
                 yield list(
                     self._pairs([videos[name] for name in couple], wanted[couple], fixed, cache)
                 )
@@ -93,12 +99,14 @@ class FaceForensics(Dataset):
     def _pairs(
         self, both: list[Original], split: str | None, fixed: dict[str, int], cache: Cache
     ) -> Iterator[Pair]:
-        length = min(original.length(cache) for original in both)
+        length = min(original.length(cache).frames for original in both)
         # Frames come in step, so that each video is read once and little is held in memory.
         for index in sample_frames(length, self.frames):
             for target, source in (both, both[::-1]):
                 video = f"{target.name}_{source.name}"
-                if self.source_frames and fixed.get(video, -1) not in range(source.length(cache)):
+                if self.source_frames and fixed.get(video, -1) not in range(
+                    source.length(cache).frames
+                ):
                     raise InputError(
                         f"{self.source_frames}: gives {video} no frame of {source.name}"
                     )

@@ -11,6 +11,7 @@ from ..core.errors import InputError, some
 from ..core.files import children
 from ..media.failures import Unreadable
 from ..media.frames import Frame, MediaFile
+from ..media.videos import Length
 from .folder import images_in
 
 Compression: TypeAlias = Literal["raw", "c23", "c40"]
@@ -30,11 +31,11 @@ class Original:
     def name(self) -> str:
         return self.path.stem
 
-    def length(self, cache: Cache) -> int:
+    def length(self, cache: Cache) -> Length:
         if self._images:
-            return len(self._images)
+            return Length(len(self._images), 0)
         try:
-            if length := MediaFile(self.path).length(cache):
+            if (length := MediaFile(self.path).length(cache)).frames:
                 return length
             raise Unreadable("it has no frames")
         except Unreadable as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..cache.store import Cache
 from ..core.errors import InputError, Problems, some
-from ..core.settings import UserPath
+from ..core.settings import UserPath, typed_path
 from ..core.tables import Row, read_table
 from ..media.frames import Frame, MediaFile
 from .dataset import Dataset, Pair
@@ -59,13 +59,13 @@ class Table(Dataset):
             raise InputError(f"{row.place}: the pair_id '{row['pair_id']}' cannot name a file")
         target, target_identity = self._side(row, "target")
         source, source_identity = self._side(row, "source") if row["source"] else (None, None)
-        videos = source and source.file.is_video and target.file.is_video
-        group = (
-            " & ".join(sorted([self._name(source), self._name(target)]))
-            if source and videos
-            else target_identity
-        )
+        if source and source.file.is_video and target.file.is_video:
+            group = " & ".join(sorted([self._name(source), self._name(target)]))
+        else:
+            group = row["target_identity"] or row["video"] or target_identity
         slices = {name: cell or None for name, cell in row.cells.items() if name not in COLUMNS}
+        if row["split"]:
+            slices["split"] = row["split"].lower()
         return Pair(
             row["pair_id"],
             row["group"] or group,
@@ -77,7 +77,7 @@ class Table(Dataset):
         )
 
     def _side(self, row: Row, role: str) -> tuple[Frame, str]:
-        path = Path(os.path.normpath(self.folder / Path(row[role].replace("\\", "/")).expanduser()))
+        path = Path(os.path.normpath(self.folder / typed_path(row[role])))
         frame = Frame(MediaFile(path), row.index(f"{role}_frame"))
         if frame.file.is_video and frame.index is None:
             raise InputError(f"{row.place}: {row[role]} is a video, so it needs a {role}_frame")
@@ -90,9 +90,11 @@ class Table(Dataset):
 def _check_columns(path: Path, rows: list[Row]) -> None:
     """Refuse what would quietly change which frames count as one person."""
     header = {name for row in rows for name in row.cells}
-    for name in sorted(header - set(COLUMNS)):
-        if meant := get_close_matches(name, set(COLUMNS) - header, n=1, cutoff=0.85):
-            raise InputError(f"{path}: is the column '{name}' meant to be '{meant[0]}'?")
+    absent = {"source_identity", "target_identity"} - header
+    for name in sorted(header):
+        spelt_out = re.sub(r"_(id|person|subject)$", "_identity", name)
+        if name not in COLUMNS and (meant := get_close_matches(spelt_out, absent, n=1, cutoff=0.9)):
+            raise InputError(f"{path}: is the column '{name}' meant to be '{meant[0]}'? Rename it")
     identities = (
         ("source_identity", "target_identity") if rows[0]["source"] else ("target_identity",)
     )
@@ -111,7 +113,10 @@ def _check_pairs(path: Path, pairs: list[Pair]) -> None:
     if absent := [file for file in files if not file.is_file()]:
         problems.add(f"{path} names {len(absent)} files that are not there: {some(absent)}")
     owners: dict[Frame | None, str | None] = {}
+    groups: dict[str | None, str] = {}
     for pair in pairs:
+        if pair.video and groups.setdefault(pair.video, pair.group) != pair.group:
+            raise InputError(f"{path}: the video {pair.video} is in several groups; give it one")
         for frame, name in (pair.source, pair.source_identity), (pair.target, pair.target_identity):
             if owners.setdefault(frame, name) != name:
                 raise InputError(f"{path}: {frame} is both '{owners[frame]}' and '{name}'")

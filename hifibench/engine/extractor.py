@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from importlib.metadata import version
 
 import numpy as np
 
@@ -79,13 +78,16 @@ class Extractor:
 
 def _load(plan: Plan, name: str, cache: Cache, device: str, export: bool) -> Model:
     network = plan.protocol.network(name)
-    if not (export and device == "cpu" and isinstance(network, TorchNetwork)):
-        return network.load(obtain(network), device)
-    from ..networks.exported import exported_forward
+    if export and device == "cpu" and isinstance(network, TorchNetwork):
+        from ..networks.exported import exported_forward
 
-    crop, module = network.build(obtain(network))
-    graphs = cache.shelf("graphs", plan.networks[name], version("torch"), version("onnxruntime"))
-    return Model(crop, exported_forward(module.eval(), name, graphs))
+        crop, module = network.build(obtain(network))
+        graphs = cache.shelf("graphs", plan.networks[name])
+        model = Model(crop, exported_forward(module.eval(), name, graphs))
+    else:
+        model = network.load(obtain(network), device)
+    cache.check_unchanged()
+    return model
 
 
 def feature_key(face_key: str, degradation: Degradation | None) -> str:

@@ -98,7 +98,8 @@ def refuse_crops(
                 zooms.append(min((_zoom(swap) - _zoom(real) for real in like), key=abs))
     if 2 * sum(squares) > len(squares) or (zooms and abs(median(zooms)) > np.log(_CROP_SCALE)):
         raise InputError(
-            f"method {name}: its results look like face crops, not whole frames. Declare them with "
+            f"method {name}: its results look like face crops, not whole frames, or like crops "
+            "that were pasted back with other transforms than theirs. Declare them with "
             f"--set methods.{name}.transforms=FILE, the transforms.csv of `pairs --align`, "
             f"or, if they are whole frames, with --set methods.{name}.whole_frames=true. "
             "A Python function declares crops with Function(swap, align=...)."

@@ -5,9 +5,8 @@ from importlib.metadata import version
 from statistics import median
 from typing import Any
 
-import cv2
-
 from ..core.hashing import key_of
+from ..core.libraries import library_versions
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
 from ..results.model import STATUSES, ColumnRecord, MethodRecord, RunRecord
 from ..results.pairs import in_split
@@ -15,18 +14,6 @@ from .measure import Measurements, Meter
 from .plan import Plan
 from .signatures import sign_derived
 
-_LIBRARIES = (
-    "av",
-    "facenet-pytorch",
-    "numpy",
-    "onnxruntime",
-    "pillow",
-    "scikit-learn",
-    "scipy",
-    "timm",
-    "torch",
-    "torchvision",
-)
 _CLEAR_LEAN = 0.7
 
 
@@ -35,7 +22,10 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
     for name, metric in plan.protocol.metrics.items():
         if isinstance(metric, DerivedMetric):
             signed[name] = sign_derived(metric, measured.columns)
-    notes = list(plan.table.notes)
+    notes = [
+        *plan.table.notes,
+        *(f"{n}: {note}" for n, s in plan.supplies.items() for note in s.notes),
+    ]
     if excluded := [reason for reason in measured.scene.exclusions if reason]:
         notes.append(
             f"{len(excluded):,} of {len(plan.pairs):,} pairs are excluded for every method, "
@@ -54,7 +44,7 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
         weights={
             name: part["weights"] for name, part in {"finder": plan.finder, **plan.networks}.items()
         },
-        libraries={"opencv": cv2.__version__} | {name: version(name) for name in _LIBRARIES},
+        libraries=library_versions(),
         device=measured.scene.device,
         timings=meter.timings,
         computed=meter.computed,

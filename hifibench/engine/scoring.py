@@ -32,11 +32,17 @@ class Scorer:
         pairs, reals = self._plan.table.pairs, extraction.reals
         owners = {pair.target: pair.target_identity for pair in pairs}
         sources = {pair.source: pair.source_identity for pair in pairs if pair.source}
-        gallery = {f: name for f, name in (owners | sources).items() if reals[f].face}
-        row = {frame: index for index, frame in enumerate(gallery)}
-        self._real_keys = [reals[frame].key() for frame in gallery]
-        self._identities = pd.factorize(pd.Series(list(gallery.values()), dtype=object))[0]
-        self._is_source = np.array([frame in sources for frame in gallery], bool)
+        # Copies of one picture are one entry of the gallery, wherever their files lie.
+        entries = {
+            f: (reals[f].key(), name) for f, name in (owners | sources).items() if reals[f].face
+        }
+        gallery = {entry: index for index, entry in enumerate(dict.fromkeys(entries.values()))}
+        row = {frame: gallery[entry] for frame, entry in entries.items()}
+        self._real_keys = [key for key, _ in gallery]
+        self._identities = pd.factorize(pd.Series([name for _, name in gallery], dtype=object))[0]
+        self._is_source = np.isin(
+            np.arange(len(gallery)), [row.get(frame, -1) for frame in sources]
+        )
         self._target_rows = np.array([row.get(pair.target, -1) for pair in pairs])
         self._source_rows = np.array([row.get(pair.frames[-1], -1) for pair in pairs])
         self._real = lru_cache(maxsize=1)(self._read_real)

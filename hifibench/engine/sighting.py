@@ -62,7 +62,7 @@ class Sighter:
         )
         self._faces = cache.shelf("faces", plan.finder, self._device_type)
         stored = (frame for supply in plan.supplies.values() for frame in supply.frames)
-        self.reader = FrameReader([*plan.contents, *stored])
+        self.reader = FrameReader([*plan.contents, *stored], cache)
         finder = plan.protocol.finder
         self._find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
 

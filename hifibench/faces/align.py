@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ..core.arrays import Array, Pixels
 from .face import Face, Size, size_of
@@ -66,7 +67,7 @@ class AlignedCrop:
 
     def __call__(self, pixels: Pixels, face: Face) -> Pixels:
         if self.smooth:
-            return smooth_warp(pixels, self.matrix(face), self.size, cv2.INTER_LINEAR)
+            return smooth_warp(pixels, self.matrix(face), self.size)
         return cv2.warpAffine(pixels, self.matrix(face), self.size)
 
 
@@ -82,7 +83,7 @@ class SharpCrop(AlignedCrop):
     """For crops that are pasted back: two bilinear warps would take 30% off the face's SMD2."""
 
     def __call__(self, pixels: Pixels, face: Face) -> Pixels:
-        return smooth_warp(pixels, self.matrix(face), self.size, cv2.INTER_CUBIC)
+        return sharp_warp(pixels, self.matrix(face), self.size)
 
 
 def sharp_portrait(template: Template, size: int) -> SharpCrop:
@@ -93,15 +94,43 @@ ARCFACE_CROP = AlignedCrop(ARCFACE_112, (112, 112))
 QUALITY_CROP = portrait("arcface", 256)  # what sharpness and distribution metrics see
 
 
-def smooth_warp(pixels: Pixels, matrix: Array, size: Size, interpolation: int) -> Pixels:
-    shrink = 1 / np.sqrt(abs(np.linalg.det(matrix[:, :2])))
-    if (sigma := (shrink - 1) / 2) > 0.1:
-        left, top, right, bottom = _footprint(size, invert(matrix), size_of(pixels), 3 * sigma + 2)
-        pixels = cv2.GaussianBlur(pixels[top:bottom, left:right], (0, 0), sigma)
-        matrix = np.column_stack([matrix[:, :2], transform(np.array([left, top]), matrix)])
+def smooth_warp(pixels: Pixels, matrix: Array, size: Size) -> Pixels:
+    """Bilinear, after a blur that grows with the reduction."""
+    if (sigma := (_reduction(matrix) - 1) / 2) > 0.1:
+        pixels, matrix = _part_seen(pixels, matrix, size, 3 * sigma + 2)
+        pixels = cv2.GaussianBlur(pixels, (0, 0), sigma)
+    return cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def sharp_warp(pixels: Pixels, matrix: Array, size: Size) -> Pixels:
+    """Bicubic, after Lanczos's filter has made any large reduction."""
+    if (reduction := _reduction(matrix)) > 1.5:
+        part, matrix = _part_seen(pixels, matrix, size, 5 * reduction)
+        width, height = (max(1, round(side / reduction)) for side in size_of(part))
+        pixels = np.asarray(Image.fromarray(part).resize((width, height), Image.Resampling.LANCZOS))
+        matrix = invert(resized(invert(matrix), size_of(part), (width, height)))
     return cv2.warpAffine(
-        pixels, matrix, size, flags=interpolation, borderMode=cv2.BORDER_REPLICATE
+        pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
+
+
+def resized(matrix: Array, old: Size, new: Size) -> Array:
+    """`matrix`, followed by resizing the image that it leads to."""
+    scale = np.divide(new, old)
+    scaled = matrix * scale[:, None]
+    scaled[:, 2] += (scale - 1) / 2  # coordinates are those of pixel centres
+    return np.asarray(scaled)
+
+
+def _reduction(matrix: Array) -> float:
+    return float(abs(np.linalg.det(matrix[:, :2])) ** -0.5)
+
+
+def _part_seen(pixels: Pixels, matrix: Array, size: Size, margin: float) -> tuple[Pixels, Array]:
+    """The part of an image that a warp reads, and the matrix from that part."""
+    left, top, right, bottom = _footprint(size, invert(matrix), size_of(pixels), margin)
+    shift = transform(np.array([left, top]), matrix)
+    return pixels[top:bottom, left:right], np.column_stack([matrix[:, :2], shift])
 
 
 def paste_back(crop: Pixels, frame: Pixels, matrix: Array, mask: Array | None = None) -> Pixels:
@@ -120,7 +149,7 @@ def paste_back(crop: Pixels, frame: Pixels, matrix: Array, mask: Array | None = 
     weight = cv2.warpAffine(mask.astype(np.float32), back, size)
     pasted = frame.copy()
     pasted[top:bottom, left:right] = cv2.blendLinear(
-        smooth_warp(crop, back, size, cv2.INTER_CUBIC),
+        sharp_warp(crop, back, size),
         frame[top:bottom, left:right],
         weight,
         1 - weight,

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from ..cache.store import Cache
 from .failures import Unreadable
-from .videos import VIDEO_SUFFIXES, count_frames
+from .videos import VIDEO_SUFFIXES, Length, count_frames
 
 DECODER_VERSION = 1
 MAX_MEMBER_BYTES = 2 << 30
@@ -45,18 +45,19 @@ class MediaFile:
     def digest(self, cache: Cache) -> str | None:
         """The SHA-256 of the content, or None if it cannot be opened."""
         try:
-            return cache.digest(self.path, self.member, self.open)
+            return cache.media_digest(self.path, self.member, self.open)
         except (Unreadable, FileNotFoundError, PermissionError, IsADirectoryError):
             return None
 
-    def length(self, cache: Cache) -> int:
-        """The number of frames of a video."""
+    def length(self, cache: Cache) -> Length:
         shelf, digest = cache.shelf("lengths", DECODER_VERSION), self.digest(cache)
         if digest is None:
             raise Unreadable("cannot be opened")
         if (known := shelf.get(digest)) is None:
-            shelf.put(digest, known := b"%d" % count_frames(self.open))
-        return int(known)
+            known = b"%d %d" % count_frames(self.open)
+            cache.check_unchanged(self.path)
+            shelf.put(digest, known)
+        return Length(*map(int, known.split()))
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from ..core.arrays import Pixels
 from ..core.errors import InputError
 from ..core.files import write_whole
-from .failures import MAX_PIXELS, Unreadable, check_size
+from .failures import MAX_PIXELS, Unreadable, check_size, is_passing
 
 _FORMATS = {
     "PNG": ".png",
@@ -25,6 +25,17 @@ _FORMATS = {
     "TGA": ".tga",
 }
 IMAGE_SUFFIXES = {suffix: name for name, listed in _FORMATS.items() for suffix in listed.split()}
+
+# By EXIF orientation. Pillow's own function also rewrites the metadata, which can fail.
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 _SYNTHETIC_XMP = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
@@ -42,13 +53,16 @@ def decode_image(stream: BinaryIO) -> tuple[Pixels, str]:
         with Image.open(stream, formats=[name for name in _FORMATS if name in Image.OPEN]) as image:
             check_size(*image.size)
             codec = str(image.format).lower().replace("mpo", "jpeg")
-            ImageOps.exif_transpose(image, in_place=True)
-            return _to_rgb(image), codec
+            image.load()  # which turns a TIFF upright, and drops its tag
+            turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+            return _to_rgb(image if turn is None else image.transpose(turn)), codec
     except UnidentifiedImageError:
         raise Unreadable("not an image") from None
     except Image.DecompressionBombError:
         raise Unreadable(f"past the limit of {MAX_PIXELS:,} pixels") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except Exception as error:  # Pillow's decoders raise all kinds on damaged files
+        if is_passing(error):
+            raise
         raise Unreadable(str(error)) from None
 
 

@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator
 
+from ..cache.store import Cache
 from ..core.arrays import Pixels
 from .failures import FrameError, Missing, Unreadable
 from .frames import Frame, MediaFile
@@ -17,7 +18,8 @@ OPEN_VIDEOS = 32
 class FrameReader:
     """Thread-safe. Recent frames are kept, as are wanted ones passed on the way to another."""
 
-    def __init__(self, wanted: Iterable[Frame]) -> None:
+    def __init__(self, wanted: Iterable[Frame], cache: Cache) -> None:
+        self._cache = cache
         self._wanted: dict[MediaFile, set[int]] = defaultdict(set)
         for frame in wanted:
             if frame.index is not None and frame.file.is_video:
@@ -38,6 +40,7 @@ class FrameReader:
                 decoded = self._advance(frame.file, frame.index)
             elif decoded is None:
                 decoded = self._keep(frame, _image(frame.file))
+        self._cache.check_unchanged(frame.file.path)
         if isinstance(decoded, FrameError):
             raise type(decoded)(f"{frame.file}: {decoded}")
         return decoded

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import av
 import numpy as np
 from av.container import InputContainer
 
 from ..core.arrays import Pixels
-from .failures import FrameError, Missing, Unreadable, check_size
+from .failures import FrameError, Missing, Unreadable, check_size, is_passing
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"}
 MAX_FRAMES = 1_000_000
@@ -30,11 +30,16 @@ class _Timeline:
     key_times: list[int]
 
 
-def count_frames(open_: Opener) -> int:
-    """The number of frames that are really there, whatever the header says."""
-    if timeline := _timeline(open_):
-        return len(timeline.times)
-    return sum(1 for _ in _decode_all(open_))
+class Length(NamedTuple):
+    frames: int  # that are really there
+    stated: int  # in the header, or 0
+
+
+def count_frames(open_: Opener) -> Length:
+    with _video(open_) as (_, stream):
+        stated = stream.frames
+    timeline = _timeline(open_)
+    return Length(len(timeline.times) if timeline else sum(1 for _ in _decode_all(open_)), stated)
 
 
 def decode_frames(open_: Opener, wanted: Collection[int]) -> Iterator[tuple[int, Decoded]]:
@@ -77,6 +82,8 @@ def _video(open_: Opener) -> Iterator[tuple[InputContainer, av.VideoStream]]:
             stream.codec_context.options = {"err_detect": "explode"}  # no concealed damage
             yield container, stream
     except (av.FFmpegError, OSError) as error:
+        if is_passing(error) and not isinstance(error, av.FFmpegError):
+            raise
         raise Unreadable(f"not a readable video: {error.strerror}") from None
 
 
@@ -112,7 +119,8 @@ def _before_first_possible_gap(times: list[int], last_decode_time: int | None) -
     their numbers. No frame is shown before it is decoded, which bounds where that can happen."""
     certain = bisect_right(times, last_decode_time) if last_decode_time is not None else 0
     steps = np.diff(times)
-    while certain < len(times) and (not certain or steps[certain - 1] < 1.5 * steps.min()):
+    usual = np.median(steps[max(certain - 9, 0) : max(certain - 1, 1)]) if len(steps) else 0
+    while certain < len(times) and (not certain or steps[certain - 1] < 1.5 * usual):
         certain += 1
     return times[:certain]
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Array, Pixels
 from ..core.errors import InputError
 from ..core.tables import read_table, write_table
-from ..faces.align import paste_back
+from ..faces.align import paste_back, resized
 from ..faces.face import Size, size_of
 from ..media.failures import Unreadable
 
@@ -46,6 +46,4 @@ def paste_resized(crop: Pixels, frame: Pixels, matrix: Array, size: Size) -> Pix
     scale = np.divide(size_of(crop), size)
     if abs(scale[0] / scale[1] - 1) > 0.01:
         raise Unreadable("{}×{} is not the shape of a {}×{} crop".format(*size_of(crop), *size))
-    scaled = matrix * scale[:, None]
-    scaled[:, 2] += (scale - 1) / 2  # coordinates are those of pixel centres
-    return paste_back(crop, frame, scaled)
+    return paste_back(crop, frame, resized(matrix, size, size_of(crop)))

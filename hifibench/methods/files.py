@@ -1,5 +1,7 @@
 """Results that were made elsewhere and saved in a folder or a zip."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,13 +9,14 @@ from pydantic import Field
 
 from ..cache.store import Cache
 from ..core.arrays import Pixels
-from ..core.errors import InputError
+from ..core.errors import InputError, some
 from ..core.files import children
 from ..core.settings import UserPath
-from ..datasets.dataset import Dataset, PairTable
+from ..datasets.dataset import Dataset, Pair, PairTable
 from ..datasets.ffpp import FaceForensics
 from ..datasets.ffpp_tree import COMPRESSION_FOLDERS, FAKES, compressed
-from ..media.failures import Missing
+from ..media.failures import Missing, Unreadable
+from ..media.frames import Frame
 from .aligned import TRANSFORMS_FILE, Transform, paste_resized, read_transforms
 from .matching import match_results
 from .method import Method, Order, Supply
@@ -48,9 +51,8 @@ class Files(Method):
 
         if transforms:
             contents.update(dict.fromkeys(contents.keys() - transforms.keys(), "no transform"))
-        return Supply(
-            contents, produce, list(frames.values()), not (transforms or self.whole_frames)
-        )
+        notes = _odd_lengths(table.pairs, frames, cache)
+        return Supply(contents, produce, list(frames.values()), not self.whole_frames, notes=notes)
 
     def _transforms(self) -> dict[str, Transform]:
         path = self.transforms or self.path / TRANSFORMS_FILE
@@ -59,6 +61,26 @@ class Files(Method):
         if not (transforms := read_transforms(path)):
             raise InputError(f"{path}: the table has no rows")
         return transforms
+
+
+def _odd_lengths(pairs: Sequence[Pair], results: Mapping[str, Frame], cache: Cache) -> list[str]:
+    """A video that was converted to another frame rate no longer matches its target by number."""
+    videos = {
+        result.file: [frame.file for frame in pair.frames if frame.file.is_video]
+        for pair in pairs
+        if (result := results.get(pair.pair_id)) and result.file.is_video
+    }
+    odd = []
+    for video, reals in videos.items():
+        with suppress(Unreadable):  # its pairs get that status
+            gaps = [video.length(cache).frames - real.length(cache).frames for real in reals]
+            if gaps and min(map(abs, gaps)) > 2:
+                odd.append(Path(str(video)).name)
+    note = (
+        f"{len(odd):,} videos have neither original's length ({some(odd)}). Frames are matched "
+        "by number, so a changed frame rate spoils these figures."
+    )
+    return [note] if odd else []
 
 
 class FfppFakes(Method):

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt
 
 from ..cache.store import Cache
 from ..core.arrays import Pixels
+from ..core.settings import explained
 from ..datasets.dataset import PairTable
 from ..faces.align import Template, sharp_portrait
 from ..media.failures import Missing
@@ -28,7 +29,8 @@ class Function(Method):
     whole_frames: bool = False  # declares that results which look like crops are not
 
     def __init__(self, swap: Callable[[Pixels, Pixels], Pixels | None], **settings: Any) -> None:
-        super().__init__(**{"swap": swap, **settings})
+        with explained(settings, "Function"):
+            super().__init__(**{"swap": swap, **settings})
 
     def supply(self, table: PairTable, cache: Cache) -> Supply:
         require_sources(table)

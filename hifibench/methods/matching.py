@@ -4,7 +4,7 @@ import os
 import unicodedata
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from ..core.errors import InputError, some
@@ -21,12 +21,20 @@ def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) ->
     """By pair_id: `<pair_id>.png`, `<video>.mp4` or `<video>/<frame>.png`, at any depth."""
     named: dict[str, list[MediaFile]] = defaultdict(list)
     numbered: dict[str, dict[int, list[MediaFile]]] = defaultdict(lambda: defaultdict(list))
+    videos = {_normal(pair.video) for pair in pairs if pair.video}
     for folder, name, file in _listing(path):
         stem, suffix = os.path.splitext(_normal(name))  # noqa: PTH122
-        if suffix.lower() in _SUFFIXES:
-            named[stem].append(file)
-            if stem.isdecimal() and not file.is_video:
-                numbered[_normal(folder)][int(stem)].append(file)
+        if suffix.lower() not in _SUFFIXES:
+            continue
+        video, _, number = stem.rpartition("_")
+        if (
+            number.isdecimal()
+            and not file.is_video
+            and (video := video or _normal(folder)) in videos
+        ):
+            numbered[video][int(number)].append(file)
+        named[stem].append(file)
+    _check_shift(path, pairs, named.keys())
     if first_frame is None:
         _check_numbering(path, pairs, numbered)
 
@@ -37,6 +45,8 @@ def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) ->
             f for f in named.get(_normal(pair.pair_id), ()) if index is not None or not f.is_video
         ]
         if video and index is not None:
+            if pair.pair_id == f"{pair.video}_{index:04d}":  # such a name is a frame's number
+                claims = []
             claims += [file for file in named.get(video, ()) if file.is_video]
             claims += numbered.get(video, {}).get(index + (first_frame or 0), [])
         if len(set(claims)) > 1:
@@ -90,6 +100,16 @@ def _check_numbering(
     ]
     if len(from_one) > len(wanted) / 2:
         raise InputError(
-            f"{path}: the frames in {from_one[0]}/ seem to be numbered from 1. "
+            f"{path}: the frames of {from_one[0]} seem to be numbered from 1. "
             "Say so with the method's setting first_frame=1, or set first_frame=0."
         )
+
+
+def _check_shift(path: Path, pairs: Sequence[Pair], names: Iterable[str]) -> None:
+    """Results 0 to 99 for the pairs 1 to 100 would nearly all find a pair, and the wrong one."""
+    if all(pair.pair_id.isdecimal() for pair in pairs) and len(pairs) > 1:
+        wanted, found = {int(p.pair_id) for p in pairs}, {int(n) for n in names if n.isdecimal()}
+        if any(found == {number + shift for number in wanted} for shift in (-1, 1)):
+            raise InputError(
+                f"{path}: files are numbered from {min(found)}, but the pairs from {min(wanted)}"
+            )

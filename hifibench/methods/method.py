@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
+from pydantic import AfterValidator
 
 from ..cache.store import Cache
 from ..core.arrays import Pixels
@@ -19,6 +20,7 @@ from ..media.frames import Frame
 
 UNCOMPRESSED = "none"  # the codec of pixels that were never stored
 
+Codec = Annotated[str, AfterValidator(lambda name: name.lower().replace(".", ""))]
 Swap: TypeAlias = Callable[[Shot, Shot, int], Pixels]  # source, target and seed to a whole frame
 
 
@@ -41,8 +43,9 @@ class Supply:
     contents: dict[str, str] | None
     produce: Callable[[Order], tuple[Pixels, str]]  # pixels and codec; may raise FrameError
     frames: Sequence[Frame] = ()  # all that `produce` will read
-    may_be_crops: bool = False  # nobody has said whether the swaps are whole frames
+    may_be_crops: bool = False  # the swaps are to be checked for being whole frames
     codec: str | None = None  # what the swaps have been through, if their files may not tell
+    notes: Sequence[str] = ()  # what every report should say about them
 
 
 class Method(Plugin):
@@ -52,7 +55,7 @@ class Method(Plugin):
 
     trained_with: Names = ()  # recognisers whose scores are marked for this method
     own_sources: bool = False  # it chose other source frames than the protocol's
-    codec: str | None = None  # what its pixels have been through, where the files do not tell
+    codec: Codec | None = None  # what its pixels have been through, where the files do not tell
 
     def check(self) -> None:
         """Raise InputError for what is wrong whatever the pairs are."""
@@ -95,7 +98,12 @@ class Generator(Method):
 
     def supply(self, table: PairTable, cache: Cache) -> Supply:
         require_sources(table)
-        load = Once(self.load)
+
+        @Once
+        def load(device: str) -> Swap:
+            swap = self.load(device)
+            cache.check_unchanged()
+            return swap
 
         def produce(order: Order) -> tuple[Pixels, str]:
             pixels = load(order.device)(order.source(), order.target(), seed_of(order.pair.pair_id))

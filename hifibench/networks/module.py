@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from ..core.arrays import Array
+from ..core.settings import explained
 from .declared import DeclaredInput, DeclaredVerdict
 from .network import VERDICT, Model, Network
 
@@ -32,7 +33,8 @@ class Detector(DeclaredInput, DeclaredVerdict, Network):
 
     def __init__(self, module: "nn.Module", **settings: Any) -> None:
         crop = {} if "template" in settings else {"crop": "box"}
-        super().__init__(**{**_DEFAULTS, **crop, "module": module, **settings})
+        with explained(settings, "Detector"):
+            super().__init__(**{**_DEFAULTS, **crop, "module": module, **settings})
 
     def describe(self) -> dict[str, Any]:
         import torch

@@ -45,8 +45,18 @@ def load_protocol(
     else:
         path = find_protocol(str(protocol))
         name, document = str(path), read_document(path, find_protocol, name=path.stem)
-    document["methods"] = _section(document, "methods", name) | dict(methods or {})
+    rows = document["methods"] = _section(document, "methods", name)
+    for key, method in (methods or {}).items():
+        old = rows.get(key)
+        if isinstance(old, Mapping) and isinstance(method, Mapping):  # still the listed method
+            method = {k: old[k] for k in ("trained_with", "own_sources") if k in old} | dict(method)
+        rows[key] = method
     for key, value in changes:
+        section, _, entry = key.partition(".")
+        if value is None and section in ("methods", "metrics") and entry:
+            listed = _section(document, section, name)
+            if not any(f"{entry}.".startswith(f"{known}.") for known in listed):
+                raise InputError(f"--set {key}: {unknown('name', entry, listed)}")
         document = assign(document, key, value)
     for key, detector in (detectors or {}).items():
         metrics = _section(document, "metrics", name)

@@ -81,8 +81,7 @@ class Marks:
                 + " Below min_coverage, so not ranked." * self._sheet.is_thin(name, metric)
             )
         for column in self._terms(metric).values():
-            recognises = column.kind in ("id_retrieval", "id_similarity")
-            if recognises and {column.network, column.network_kind} & set(method.trained_with):
+            if {column.network, column.network_kind} & set(method.trained_with):
                 marks.append(f"Scored by {column.network}, which the method was trained with.")
         if self.sees_pixels(metric):
             marks += self._picture_marks[name]
@@ -114,10 +113,12 @@ class Marks:
         marks: dict[str, list[str]] = {name: [] for name in pictures}
         for aspect, real in _picture(self._record.real_codec or "unknown", 1).items():
             values = {name: own[aspect] for name, own in pictures.items() if aspect in own}
-            for name in _odd_ones(values, real):
+            odd = _odd_ones(values, real)
+            # Swaps are also set against real frames, so those count where all rows are alike.
+            others = "other rows'" if odd else f"the real frames' ({real})"
+            for name in odd or [name for name, value in values.items() if value != real]:
                 marks[name].append(
-                    f"Its {aspect} ({values[name]}) differs from other rows', which moves this "
-                    "figure."
+                    f"Its {aspect} ({values[name]}) differs from {others}, which moves this figure."
                 )
         return marks
 

@@ -159,6 +159,7 @@ def test_tables_as_spreadsheets_save_them(people, tmp_path, saved):
         (TABLE.replace("no,p02.png", "no,"), "t.csv:3: no source"),
         (TABLE.replace("light", "source_identity"), "target_identity"),
         (TABLE.replace("light", "target_identiy"), "meant to be 'target_identity'"),
+        (TABLE.replace("light", "source_id"), "meant to be 'source_identity'"),
         (TABLE.replace("light", "target_frame"), "t.csv:2: target_frame is 'dim'"),
         (TABLE.replace("p00.png,dim", "clip.mp4,dim"), "needs a target_frame"),
         (TABLE.replace("dim", "dim,more"), "t.csv:2: more cells"),
@@ -229,3 +230,46 @@ def test_a_series_of_results(people, tmp_path):
         shutil.copy(people / "p01.png", tmp_path / f"step-{step}/p00_p01.png")
     results = hifibench.run(folder_protocol(people), methods={"step-*": tmp_path / "*"})
     assert list(results.record.methods) == ["step-900", "step-1000"]
+
+
+def test_ranges_of_people_go_by_value(tmp_path):
+    touch(tmp_path, [f"{n}.png" for n in range(1, 31)])
+    assert {
+        int(p.target_identity) for p in pairs_of("folder", root=tmp_path, people="3..20")
+    } == set(range(3, 21))
+
+
+def test_frames_of_a_video_form_one_group_and_splits_ignore_case(people, tmp_path):
+    table = "pair_id,target,video,split,target_name\na,p00.png,v,Test,x\nb,p01.png,v,test,y\n"
+    assert {(p.group, p.slices["split"]) for p in table_pairs(people, tmp_path, table)} == {
+        ("v", "test")
+    }
+
+
+def test_results_numbered_one_off_their_pairs_are_refused(people, tmp_path):
+    table_pairs(people, tmp_path, "pair_id,target\n1,p00.png\n2,p01.png\n3,p02.png\n")
+    protocol = {
+        "dataset": {"kind": "pairs", "table": tmp_path / "t.csv"},
+        "metrics": {"smd2": "smd2"},
+    }
+    with pytest.raises(hifibench.InputError, match="numbered from 0, but the pairs from 1"):
+        hifibench.run(
+            protocol, data=people, methods={"m": touch(tmp_path, ["0.png", "1.png", "2.png"])}
+        )
+
+
+def test_a_copy_of_the_source_is_not_another_frame_of_it(people, tmp_path):
+    shutil.copytree(people, tmp_path / "copies")
+    rows = [f"{n},{people}/p0{1 - n}.png,copies/p0{n}.png,{1 - n},{n}" for n in (0, 1)]
+    (tmp_path / "t.csv").write_text(
+        "\n".join(["pair_id,source,target,source_identity,target_identity", *rows])
+    )
+    metrics = {"id": {"kind": "id_retrieval", "network": "dlib", "gallery": "others"}}
+    results = hifibench.run(
+        {
+            "dataset": {"kind": "pairs", "table": tmp_path / "t.csv"},
+            "metrics": metrics,
+            "methods": {"m": "copy-source"},
+        }
+    )
+    assert "second frame" in results.summary.at[0, "reason"]

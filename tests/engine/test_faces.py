@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import yaml
+from facenet_pytorch import MTCNN
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
@@ -17,8 +18,10 @@ from support.faces import folder_protocol, frame_of, orl, pixels_of, save, write
 import hifibench
 from hifibench.faces.align import ARCFACE_112, paste_back, portrait, similarity, transform
 from hifibench.faces.face import Face
+from hifibench.faces.finder import Finder
 from hifibench.networks.landmarks import MEAN_FACE
 from hifibench.networks.network import Network
+from hifibench.weights.store import locate
 
 FLOOR = {"floor": {"kind": "copy-target"}}
 
@@ -133,13 +136,13 @@ def test_a_sole_face_elsewhere_counts_if_the_target_has_one(tmp_path):
     assert results.value("m", "id") == 100
 
 
-def test_tight_crops_and_small_faces_are_found(tmp_path):
-    save(tmp_path / "tight.png", cv2.resize(orl(0)[38:104, 16:78], (256, 256)))
-    save(tmp_path / "small.png", frame_of(1, size=(1280, 720), zoom=0.5))
-    assert (
-        hifibench.run(folder_protocol(tmp_path), methods=FLOOR).record.methods["floor"].coverage
-        == 1
-    )
+def test_tight_crops_and_small_faces_are_found():
+    finder = Finder.named("mtcnn")
+    find, plain = finder.load(locate(finder), "cpu"), MTCNN(min_face_size=40)
+    brow_to_chin = [cv2.resize(orl(person)[38:104, 16:78], (256, 256)) for person in range(20)]
+    hard = [crop for crop in brow_to_chin if plain.detect(crop)[0] is None]
+    assert sum(bool(find(crop)) for crop in hard) >= 0.75 * len(hard) > 4
+    assert len(find(frame_of(1, size=(1280, 720), zoom=0.5))) == 1
 
 
 def test_landmarks_from_a_file_stand_in_where_no_face_is_found(people, tmp_path):

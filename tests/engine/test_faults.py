@@ -93,6 +93,32 @@ def test_a_save_that_fails_at_any_step_leaves_the_old_run_or_the_new(
     assert outcomes == {False, True}
 
 
+@pytest.mark.parametrize("fault", ["replaced", "moved", "read error"])
+def test_a_fault_between_hashing_and_reading_is_never_cached(
+    people, tmp_path, empty_cache, monkeypatch, fault
+):
+    live = save(tmp_path / "live/p00_p01.png", frame_of(1))
+    kept = shutil.copytree(live.parent, tmp_path / "kept")
+
+    def failing(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises((hifibench.InputError, OSError), match=r"changed during|Input/output"),
+    ):
+        faults = {
+            "replaced": lambda: save(live, frame_of(0)),
+            "moved": live.unlink,
+            "read error": lambda: patch.setattr("PIL.Image.open", failing),
+        }
+        hifibench.run(
+            folder_protocol(people),
+            methods={"first": lambda s, t: faults.pop(fault)() and None, "m": live.parent},
+        )
+    assert hifibench.run(folder_protocol(people), methods={"m": kept}).samples.at[0, "id"] == 100
+
+
 def test_a_full_disk_is_said_in_a_line(job, tmp_path, empty_cache, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

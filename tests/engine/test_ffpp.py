@@ -155,10 +155,11 @@ def test_every_layout_of_results_is_matched_by_frame_number(tree, exported, tmp_
         assert samples.loc[name, "smd2"].tolist() == samples.loc["floor", "smd2"].tolist()
 
 
-def test_frames_numbered_from_one_are_refused_until_declared(tree, tmp_path):
+@pytest.mark.parametrize("joint", "/_")
+def test_frames_numbered_from_one_are_refused_until_declared(tree, tmp_path, joint):
     for pair, frames in target_frames(tree):
         for number, pixels in enumerate(frames, 1):
-            save(tmp_path / pair / f"{number:04d}.png", pixels, compress_level=1)
+            save(tmp_path / f"{pair}{joint}{number:04d}.png", pixels, compress_level=1)
     with pytest.raises(hifibench.InputError, match="numbered from 1"):
         hifibench.run(PROTOCOL, data=tree, methods={"m": tmp_path})
     results = hifibench.run(
@@ -243,3 +244,13 @@ def test_a_pair_table_of_videos(tree, tmp_path):
     assert number_on(pixels_of(tmp_path / "out/source/007.png")) == 9
     assert number_on(pixels_of(tmp_path / "out/target/no.png")) == 21
     assert pd.read_csv(tmp_path / "out/pairs.csv")["group"].nunique() == 1
+
+
+def test_a_cut_off_original_and_a_result_at_another_rate_are_noted(tree, tmp_path):
+    root = shutil.copytree(tree, tmp_path / "tree")
+    whole = write_video(original(root, "003"), video_of(4, 31), movflags="faststart").read_bytes()
+    original(root, "003").write_bytes(whole[: len(whole) * 7 // 10])
+    assert "003 seems cut off" in " ".join(table(root).notes)
+    write_video(tmp_path / "results/012_026.mp4", video_of(6, 46), rate=48)
+    notes = hifibench.run(PROTOCOL, data=tree, methods={"m": tmp_path / "results"}).record.notes
+    assert "m: 1 videos have neither original's length (012_026.mp4)" in " ".join(notes)

@@ -69,6 +69,6 @@ def test_pixels(tmp_path, side):
 @pytest.mark.parametrize("name", ["a.mp4", "a.avi"])
 def test_frames(tmp_path, monkeypatch, empty_cache, name):
     monkeypatch.setattr(videos, "MAX_FRAMES", 10)
-    assert MediaFile(write_video(tmp_path / name, video_of(0, 10))).length(Cache()) == 10
+    assert MediaFile(write_video(tmp_path / name, video_of(0, 10))).length(Cache()).frames == 10
     with pytest.raises(Unreadable, match="limit of 10 frames"):
         MediaFile(write_video(tmp_path / name, video_of(0, 11))).length(Cache())

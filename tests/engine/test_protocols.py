@@ -112,6 +112,7 @@ def test_faults_name_the_file_and_the_cause(tmp_path, text, expected):
         ),
         (["--set", "dataset.images"], "expected KEY=VALUE"),
         (["--set", "dataset.people=s99"], "unknown person 's99'"),
+        (["--set", "metrics.pse=null"], "did you mean 'pose'?"),
         (["--only", "wrap"], "did you mean 'warp'?"),
         (["--method", "ours"], "expected NAME=PATH"),
         (["--device", "tpu"], "unknown device"),

@@ -1,16 +1,20 @@
 """Images of every common kind read as the picture that they show."""
 
 import io
+from contextlib import suppress
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from skimage.data import astronaut
 
 from hifibench import InputError
 from hifibench.media.degradations import LEVELS, Degradation
-from hifibench.media.images import read_image, write_image
+from hifibench.media.failures import Unreadable
+from hifibench.media.images import decode_image, read_image, write_image
 
 PICTURE = astronaut()[40:200, 160:288]
 GREY = cv2.cvtColor(PICTURE, cv2.COLOR_RGB2GRAY)
@@ -109,3 +113,20 @@ def test_degradations_are_repeatable_and_grow_with_strength(kind):
         errors.append(np.abs(degrade(odd).astype(int) - odd).mean())
     assert 0 < errors[0] < 6
     assert np.all(np.diff(errors) > 0)
+
+
+@given(
+    st.sampled_from(["PNG", "JPEG", "WEBP", "TIFF", "AVIF"]),
+    st.integers(0, 400),
+    st.binary(min_size=1, max_size=4),
+)
+@pytest.mark.filterwarnings("ignore")
+def test_any_damage_gives_pixels_or_unreadable(kind, at, noise):
+    exif, stream = Image.Exif(), io.BytesIO()
+    exif[0x0112], exif[0x011A] = 6, 72.0
+    Image.fromarray(PICTURE[:32, :32]).save(stream, kind, exif=exif)
+    stream.seek(at)
+    stream.write(noise)
+    stream.seek(0)
+    with suppress(Unreadable):
+        assert decode_image(stream)[0].shape[2] == 3

@@ -22,6 +22,7 @@ KINDS = {
     "intra-refresh.mp4": {"x264": "bframes=0:keyint=12:intra-refresh=1"},
     "variable-rate.mp4": {"times": [n * 20 + (n // 7) * 300 for n in range(LENGTH)]},
     "variable-rate.mkv": {"times": [n * 20 + (n // 9) * 300 for n in range(LENGTH)]},
+    "one-short-step.mkv": {"times": [n * 40 - 30 * (n > 2) for n in range(LENGTH)]},
     "index-first.mp4": {"movflags": "faststart"},
     "fragmented.mp4": {"movflags": "frag_keyframe+empty_moov"},
     "matroska.mkv": {},
@@ -40,7 +41,7 @@ def videos(tmp_path_factory):
 def read(path, indices):
     """Each frame's pixels, or the error."""
     frames = [Frame(MediaFile(path), index) for index in indices]
-    reader, found = FrameReader(frames), []
+    reader, found = FrameReader(frames, Cache()), []
     for frame in frames:
         try:
             found.append(reader.read(frame)[0])
@@ -64,7 +65,7 @@ def test_any_frames_in_any_order_are_those_of_a_plain_decode(videos, name, indic
 
 @pytest.mark.parametrize("name", KINDS)
 def test_length_and_last_frames(videos, name):
-    assert MediaFile(videos[name]).length(Cache()) == LENGTH
+    assert MediaFile(videos[name]).length(Cache()).frames == LENGTH
     *present, beyond = read(videos[name], [13, 25, 35, LENGTH - 1, LENGTH])
     assert [number_on(pixels) for pixels in present] == [13, 25, 35, LENGTH - 1]
     assert isinstance(beyond, Missing)
@@ -83,7 +84,7 @@ def test_a_wrong_count_in_the_header_is_ignored(videos, tmp_path):
     (path := tmp_path / "wrong.avi").write_bytes(content)
     with av.open(str(path)) as container:
         assert container.streams.video[0].frames == 20
-    assert MediaFile(path).length(Cache()) == LENGTH
+    assert MediaFile(path).length(Cache()).frames == LENGTH
 
 
 @pytest.mark.parametrize("name", ["index-first.mp4", "fragmented.mp4", "matroska.mkv", "h264.avi"])
