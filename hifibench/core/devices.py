@@ -32,6 +32,16 @@ def resolve_device(requested: str) -> str:
     raise InputError(f"device {requested} is not available; use --device cpu")
 
 
+def exports(device: str) -> bool:
+    """Whether torch modules go through ONNX Runtime. HIFIBENCH_EAGER=1 gives the reference path."""
+    return device in ("cpu", "auto") and os.environ.get("HIFIBENCH_EAGER", "0") in ("", "0")
+
+
+def backend(device: str) -> str:
+    """What of the device goes into cache keys, since it can move a result's last digits."""
+    return device.partition(":")[0] + "+onnx" * exports(device)
+
+
 @contextmanager
 def full_precision() -> Iterator[None]:
     """Switch off TF32, which cuDNN uses by default, and any autocast that a caller left on."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..cache.store import Cache
 from ..core.arrays import Array
+from ..core.devices import backend, exports
 from ..core.errors import InputError
 from ..core.once import Once
 from ..media.degradations import DEGRADATION_VERSION, Degradation
@@ -23,14 +24,13 @@ class Extractor:
     def __init__(self, name: str, plan: Plan, cache: Cache, device: str, options: Options) -> None:
         network = plan.protocol.network(name)
         self.name, self.computed = name, 0
-        self._model = Once[None, Model](lambda _: _load(plan, name, cache, device, options.export))
+        self._model = Once[None, Model](lambda _: _load(plan, name, cache, device))
         decided_by = (
             plan.networks[name],
             ENGINE_VERSION,
             DEGRADATION_VERSION,
             "float32",
-            options.export,
-            device.partition(":")[0],
+            backend(device),
         )
         self._shelf = cache.shelf("features", *decided_by, lasting=network.cacheable)
         self._batch_size = options.batch_size or (4 if device == "cpu" else 128)
@@ -76,9 +76,9 @@ class Extractor:
         return np.frombuffer(b"".join(self._shelf.get_all(keys)), np.float32).reshape(len(keys), -1)
 
 
-def _load(plan: Plan, name: str, cache: Cache, device: str, export: bool) -> Model:
+def _load(plan: Plan, name: str, cache: Cache, device: str) -> Model:
     network = plan.protocol.network(name)
-    if export and device == "cpu" and isinstance(network, TorchNetwork):
+    if exports(device) and isinstance(network, TorchNetwork):
         from ..networks.exported import exported_forward
 
         crop, module = network.build(obtain(network))

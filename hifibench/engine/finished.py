@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..cache.store import Cache
+from ..core.devices import backend
 from ..core.hashing import key_of
 from ..metrics.aggregate import Estimate
 from ..metrics.metric import Score
 from ..networks.scores import Scores
 from .inspection import Inspection, Scene
-from .options import Options
 from .plan import Plan
 from .scoring import Cell
 from .signatures import Column
@@ -27,12 +27,10 @@ _RECORDS: dict[str, Callable[..., Any]] = {
 class Finished:
     """A key is None where the result cannot be known beforehand, as for a Python function."""
 
-    def __init__(self, plan: Plan, scene: dict[str, Any], cache: Cache, options: Options) -> None:
+    def __init__(self, plan: Plan, scene: dict[str, Any], cache: Cache, device: str) -> None:
         self._plan = plan
         # Keyed by the device that was asked for: telling which `auto` means would need torch.
-        self._shelf = cache.shelf(
-            "columns", _VERSION, scene, options.device.partition(":")[0], options.export
-        )
+        self._shelf = cache.shelf("columns", _VERSION, scene, backend(device))
         self._methods = {
             name: supply.contents
             and key_of(

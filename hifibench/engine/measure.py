@@ -44,7 +44,7 @@ class Measurements:
 def measure(plan: Plan, cache: Cache, options: Options, meter: Meter) -> Measurements:
     signed = sign_scene(plan)
     columns = sign_columns(plan, signed)
-    finished = Finished(plan, signed, cache, options)
+    finished = Finished(plan, signed, cache, options.device)
     scene = finished.get(finished.scene_key)
     inspections = {name: finished.get(finished.inspection_key(name)) for name in plan.supplies}
     cells = {

@@ -1,7 +1,6 @@
 """How to run. None of it changes a signature."""
 
-import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..core.devices import check_device
@@ -17,10 +16,6 @@ class Options:
     batch_size: int | None = None
     workers: int | None = None
     ranks: "Ranks | None" = None
-    # HIFIBENCH_EAGER keeps torch modules in torch on a CPU too: the reference for the fast path.
-    export: bool = field(
-        default_factory=lambda: os.environ.get("HIFIBENCH_EAGER", "0") in ("", "0")
-    )
 
     def check(self, problems: Problems) -> None:
         for name, count in {"batch_size": self.batch_size, "workers": self.workers}.items():

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..cache.store import Cache
 from ..core.arrays import Pixels
+from ..core.devices import backend
 from ..core.hashing import key_of
 from ..core.once import Once
 from ..datasets.dataset import Pair
@@ -56,11 +57,11 @@ class Sighter:
     def __init__(self, plan: Plan, cache: Cache, device: str) -> None:
         self.plan, self.device = plan, device
         self.searched = 0
-        self._device_type = device.partition(":")[0]
+        self._backend = backend(device)
         self._pictures = cache.shelf(
             "pictures", DECODER_VERSION, ENGINE_VERSION, plan.protocol.equalise
         )
-        self._faces = cache.shelf("faces", plan.finder, self._device_type)
+        self._faces = cache.shelf("faces", plan.finder, self._backend)
         stored = (frame for supply in plan.supplies.values() for frame in supply.frames)
         self.reader = FrameReader([*plan.contents, *stored], cache)
         finder = plan.protocol.finder
@@ -98,7 +99,7 @@ class Sighter:
 
         inputs = [self.plan.contents[frame] for frame in pair.frames], source.key(), target.key()
         recipe = supply.contents and key_of(
-            supply.contents[pair.pair_id], pair.pair_id, inputs, self._device_type
+            supply.contents[pair.pair_id], pair.pair_id, inputs, self._backend
         )
         codec = protocol.methods[name].codec or supply.codec
         return self._sight(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..cache.shelf import Shelf
 from ..core.arrays import Pixels
 from ..core.errors import InputError
 from ..core.plugins import Plugin
@@ -42,21 +43,32 @@ class Architecture(Plugin):
         """A checkpoint's content, from weights that another project released."""
         raise InputError(f"{cls.__name__} reads no other project's weights")
 
-    def load(self, tensors: Mapping[str, "Tensor"], path: Path, device: str) -> Swap:
+    def load(
+        self, tensors: Mapping[str, "Tensor"], path: Path, device: str, export: bool = False
+    ) -> Swap:
+        """With `export`, the module runs in ONNX Runtime, which takes some seconds to prepare."""
         import torch
 
-        crop, module = self.crop(), self.build(tensors, path).eval().to(device)
+        from ..networks.architectures.layers import TwoImages
+        from ..networks.exported import exported_forward
+        from ..networks.runtime import torch_forward
+
+        crop, module = self.crop(), TwoImages(self.build(tensors, path)).eval()
+        # The graph is as large as the checkpoint, and a run needs it once, so it is not kept.
+        forward = (
+            exported_forward(module, path.name, Shelf(None))
+            if export
+            else torch_forward(module, device)
+        )
 
         def swap(source: Shot, target: Shot, seed: int) -> Pixels:
-            crops = np.stack([crop(shot.pixels, shot.face) for shot in (source, target)])
-            with torch.inference_mode():
-                images = torch.from_numpy(crops).to(device).permute(0, 3, 1, 2) / 255
-                swapped = module(images[:1], images[1:])[0]
-            if not swapped.isfinite().all():
+            crops = np.dstack([crop(shot.pixels, shot.face) for shot in (source, target)])
+            swapped = forward(crops[None])[0]
+            if not np.isfinite(swapped).all():
                 raise Unreadable(f"{path} gave pixels that are not finite")
-            pixels, matrix = to_pixels(swapped[:3]), crop.matrix(target.face)
+            pixels, matrix = to_pixels(torch.from_numpy(swapped[:3])), crop.matrix(target.face)
             if len(swapped) == 4:
-                return paste_back(pixels, target.pixels, matrix, swapped[3].cpu().numpy())
+                return paste_back(pixels, target.pixels, matrix, swapped[3])
             return paste_resized(pixels, target.pixels, matrix, crop.size)
 
         return swap

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from ..cache.store import Cache
+from ..core.devices import exports
 from ..core.documents import merge
 from ..core.settings import UserPath, validate
 from ..datasets.dataset import PairTable
@@ -11,6 +12,8 @@ from ..weights.checkpoints import Header, read_checkpoint, read_header
 from .architecture import Architecture
 from .decoys import with_wrong_sources
 from .method import Generator, Supply, Swap
+
+_WORTH_EXPORTING = 20e9  # multiply-accumulates a swap
 
 
 class Checkpoint(Generator):
@@ -38,7 +41,8 @@ class Checkpoint(Generator):
 
     def load(self, device: str) -> Swap:
         tensors = read_checkpoint(self.path, "generator")[1]
-        return self.architecture().load(tensors, self.path, device)
+        heavy = self.header.cost is not None and self.header.cost.macs > _WORTH_EXPORTING
+        return self.architecture().load(tensors, self.path, device, heavy and exports(device))
 
     def recognisers(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.header.recognisers, *self.trained_with)))

@@ -39,22 +39,22 @@ def _graph_forward(graph: bytes, name: str) -> Forward:
     session = Session(name, "cpu", graph)
 
     def forward(crops: Array) -> Array:
-        return session.rows(np.ascontiguousarray(crops.transpose(0, 3, 1, 2)) / np.float32(255))
+        return session.run(np.ascontiguousarray(crops.transpose(0, 3, 1, 2)) / np.float32(255))[0]
 
     return forward
 
 
 def _checked_graph(module: nn.Module, name: str, shape: tuple[int, ...]) -> bytes:
     """Tried on another batch size than it was traced with; empty if it fails."""
-    height, width, _ = shape
+    height, width, channels = shape
     waves = np.sin(
-        np.add.outer(np.arange(height) / 9, np.arange(width) / 14)[..., None] + (0, 1, 2)
+        np.add.outer(np.arange(height) / 9, np.arange(width) / 14)[..., None] + np.arange(channels)
     )
     crops = (127 + np.multiply.outer([120, -60], waves)).astype(np.uint8)
     graph: Any = io.BytesIO()  # the tracing exporter takes streams, whatever its signature says
     try:
         with _EXPORTING, warnings.catch_warnings(action="ignore"), torch.no_grad():
-            example = torch.zeros(1, 3, height, width)
+            example = torch.zeros(1, channels, height, width)
             axes = {"images": {0: "batch"}}
             torch.onnx.export(
                 module, (example,), graph, dynamo=False, input_names=["images"], dynamic_axes=axes
