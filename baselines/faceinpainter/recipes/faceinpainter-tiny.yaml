@@ -1,6 +1,6 @@
 # Learns on a CPU, with no gated weights. It shows that training works, not the paper's results.
 kind: faceinpainter
-steps: 1500
+steps: 1200
 batch_size: 8
 jr_batch: 0.5
 precision: bf16
