@@ -115,7 +115,7 @@ def _people(pairs: Sequence[Pair]) -> set[str]:
 
 def _plan(recipe: DetectorRecipe, data: Path, cache: Cache) -> Plan:
     protocol = select(resolve(recipe.protocol, data, None, recipe.set.items()), recipe.methods, ())
-    methods = {name: method for name, method in protocol.methods.items() if not method.copies}
+    methods = {name: method for name, method in protocol.methods.items() if not method.is_control()}
     if recipe.fakes == "methods" and not methods:
         raise InputError(
             "the protocol has no method to give fakes; add one, or set fakes=self-blended"

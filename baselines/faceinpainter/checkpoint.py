@@ -31,8 +31,8 @@ def packed(swapper: Swapper, refine: bool, trained_on: Sequence[str]) -> tuple[H
         role="generator",
         kind="faceinpainter",
         settings=_stated(swapper.settings) | {"refine": refine},
-        # Both set losses, so tables must mark the scores that either gives.
-        recognisers=(swapper.settings.recogniser.kind, swapper.settings.regressor.kind),
+        recognisers=(swapper.settings.recogniser.kind,),
+        regressors=(swapper.settings.regressor.kind,),
         trained_on=tuple(trained_on),
     )
     return header, tensors

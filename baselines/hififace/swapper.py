@@ -52,6 +52,7 @@ def packed(
         kind="hififace",
         settings=layout.model_dump(mode="json", exclude=paths),
         recognisers=(layout.recogniser.kind,),
+        regressors=(layout.regressor.kind,) if layout.coefficients else (),
         trained_on=trained_on,
     )
     return header, {k: t for name, part in parts.items() for k, t in prefixed(name, part).items()}

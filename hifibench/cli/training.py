@@ -53,6 +53,7 @@ def swap(
     from ..faces.finder import Finder
     from ..media.failures import FrameError
     from ..media.images import read_image, write_image
+    from ..weights.checkpoints import read_checkpoint
     from ..weights.fetch import obtain
 
     method = _method(checkpoint, changes)
@@ -67,7 +68,9 @@ def swap(
                 raise InputError(f"{path}: no face found")
             shots.append(Shot(pixels, face))
         try:
-            write_image(out, method.load(device)(shots[0], shots[1], 0), synthetic=True)
+            tensors = read_checkpoint(checkpoint, "generator")[1]
+            generate = method.architecture().load(tensors, checkpoint, device)
+            write_image(out, generate(shots[0], shots[1], 0), synthetic=True)
         except FrameError as error:
             raise InputError(str(error)) from None
 

@@ -90,8 +90,8 @@ def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
     identity, pose = leans.get("identity"), leans.get("pose")
     return MethodRecord(
         kind=method.kind,
-        control=method.copies is not None,
-        trained_with=list(method.recognisers()),
+        control=method.is_control(),
+        trained_with=list(method.helpers()),
         trained_on_people=_people_among(plan, method.trained_on(), None),
         own_sources=method.own_sources,
         cost=method.cost(),

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+from pydantic import PositiveFloat
+
 from ..cache.store import Cache
 from ..core.devices import exports
 from ..core.documents import merge
@@ -20,6 +22,7 @@ class Checkpoint(Generator):
     path: UserPath
     settings: dict[str, Any] = {}  # changes to those that the checkpoint states
     wrong_sources: bool = False  # a control: each pair gets a third person's face
+    fps: PositiveFloat | None = None  # for tables: what `hifibench cost` measured on your machine
 
     @cached_property
     def header(self) -> Header:
@@ -44,8 +47,17 @@ class Checkpoint(Generator):
         heavy = self.header.cost is not None and self.header.cost.macs > _WORTH_EXPORTING
         return self.architecture().load(tensors, self.path, device, heavy and exports(device))
 
-    def recognisers(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.header.recognisers, *self.trained_with)))
+    def is_control(self) -> bool:
+        return self.wrong_sources
+
+    def cost(self) -> dict[str, float]:
+        counted = self.header.cost.model_dump() if self.header.cost else {}
+        return counted | ({"fps": self.fps} if self.fps else {})
+
+    def helpers(self) -> tuple[str, ...]:
+        return tuple(
+            dict.fromkeys((*self.header.recognisers, *self.header.regressors, *self.trained_with))
+        )
 
     def trained_on(self) -> frozenset[str]:
         return frozenset(self.header.trained_on)

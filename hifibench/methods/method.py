@@ -53,7 +53,7 @@ class Method(Plugin):
 
     copies: ClassVar[Literal["source", "target"] | None] = None  # set by the controls
 
-    trained_with: Names = ()  # recognisers whose scores are marked for this method
+    trained_with: Names = ()  # networks whose scores are marked for this method
     own_sources: bool = False  # it chose other source frames than the protocol's
     codec: Codec | None = None  # what its pixels have been through, where the files do not tell
 
@@ -68,8 +68,12 @@ class Method(Plugin):
         """False for an optional row that this copy of the dataset lacks."""
         return True
 
-    def recognisers(self) -> tuple[str, ...]:
-        """The kinds of the recognisers that it was trained with."""
+    def is_control(self) -> bool:
+        """A control shows a metric's scale, and is never ranked."""
+        return self.copies is not None
+
+    def helpers(self) -> tuple[str, ...]:
+        """The kinds of the networks that it was trained with."""
         return self.trained_with
 
     def trained_on(self) -> frozenset[str]:

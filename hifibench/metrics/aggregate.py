@@ -70,12 +70,12 @@ class Aggregate(Settings):
             sums, sizes = np.bincount(groups, values, total), np.bincount(groups, minlength=total)
             return lambda weights: (sums @ weights) / (sizes @ weights)
         count = roc.roc_counter(values, references, groups, total)
-        of_curve: Callable[..., Array] = {
+        of_curve: dict[str, Callable[[Array, Array], Array]] = {
             "auc": roc.auc,
             "ap": roc.average_precision,
             "eer": roc.equal_error_rate,
             "tpr": partial(
                 roc.true_positive_rate, false_positive_rate=self.false_positive_rate or 0
             ),
-        }[self.statistic]
-        return lambda weights: 100 * of_curve(*count(weights))
+        }
+        return lambda weights: 100 * of_curve[self.statistic](*count(weights))

@@ -35,6 +35,7 @@ class Header(Settings):
     kind: str  # the plug-in that reads the tensors
     settings: dict[str, Any] = {}  # that plug-in's
     recognisers: Names = ()  # the kinds that it was trained with
+    regressors: Names = ()  # likewise, of shape, pose and expression
     trained_on: Names = ()  # identities
     step: int = 0
     recipe: dict[str, Any] = {}

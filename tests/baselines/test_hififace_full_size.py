@@ -6,13 +6,10 @@ import numpy as np
 import pytest
 import torch
 from parity import seeded
-from safetensors.torch import save_file
-from scipy.io import savemat
 from support.cli import hifibench
-from support.seeded_weights import add_seeded
+from support.seeded_weights import hififace_stand_ins
 from support.upstream import slices
 from torch.nn import functional
-from torchvision.models import vgg16
 
 from hifibench.cache.store import Cache
 from hifibench.methods.cost import with_cost
@@ -28,21 +25,7 @@ PRECISION = "bf16" if torch.ops.mkldnn._is_mkldnn_bf16_supported() else "fp32"
 
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory):
-    add_seeded("curricularface", "deep3d", "bisenet")
-    folder, random = tmp_path_factory.mktemp("stand-ins"), np.random.default_rng(0)
-    with torch.device("meta"):
-        layers = vgg16().features
-    for layer in layers.to_empty(device="cpu").modules():
-        if isinstance(layer, torch.nn.Conv2d):
-            torch.nn.init.kaiming_normal_(layer.weight), torch.nn.init.zeros_(layer.bias)
-    save_file(prefixed("features", layers.state_dict()), folder / "vgg16.safetensors")
-    sizes = {"meanshape": (1, 204), "idBase": (204, 80), "exBase": (204, 64)}
-    basel = {key: random.normal(0, 0.1, size) for key, size in sizes.items()}
-    savemat(folder / "basel.mat", basel | {"keypoints": np.arange(1, 69)})
-    return {
-        "perceptual": {"kind": "vgg16", "files": folder / "vgg16.safetensors"},
-        "morphable": {"kind": "basel", "files": folder / "basel.mat"},
-    }
+    return hififace_stand_ins(tmp_path_factory.mktemp("stand-ins"))
 
 
 @pytest.mark.slow

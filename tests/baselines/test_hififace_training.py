@@ -114,7 +114,7 @@ def test_train_evaluates_logs_and_resumes_to_more_steps(miniature, people, tmp_p
     assert_same_tensors(whole / STATE, parts / STATE)
 
     header = read_header(whole / GENERATOR, "generator")
-    assert (header.step, header.recognisers) == (3, ("dlib",))
+    assert (header.step, header.recognisers, header.regressors) == (3, ("dlib",), ("3ddfa",))
     assert header.trained_on == ("p1", "p2", "p3")
     logs = EventAccumulator(str(whole / "logs")).Reload()
     scores = logs.Scalars("evaluation/smd2/trained")

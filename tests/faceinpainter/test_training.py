@@ -67,7 +67,8 @@ def test_one_run_scores_both_rows_without_the_weights_store(trained, people, emp
     assert samples.groupby("method").size().to_dict() == {"both": 2, "sfi": 2}
     assert set(samples.status) <= {"ok", "no_face"}  # three steps need not make a face
     header = read_header(trained, "generator")
-    assert (header.step, header.recognisers, len(header.trained_on)) == (6, ("dlib", "3ddfa"), 6)
+    assert (header.step, len(header.trained_on)) == (6, 6)
+    assert (header.recognisers, header.regressors) == (("dlib",), ("3ddfa",))
     assert "files" not in str(header.settings)
 
 
