@@ -1,6 +1,7 @@
 """hifibench beside a usual and a competent script: python benchmarks/evaluation.py SCRATCH"""
 
 import argparse
+import io
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from torch.utils.flop_counter import FlopCounterMode
 import hifibench
 from hifibench.cache.store import Cache
 from hifibench.protocol.loading import load_protocol
+from hifibench.weights.sessions import Session
 
 PEERS = Path(__file__).with_name("peers.py")
 
@@ -85,13 +87,14 @@ def operations_per_face() -> int:
 
 
 def matrix_product_rate() -> float:
-    """Operations a second in float32, on all cores, by the quicker of NumPy and torch."""
+    """Operations a second in float32, on all cores, by the quickest of three libraries."""
     square = np.ones((3000, 3000), np.float32)
-    times = (
-        min(timeit.repeat(lambda m=m: m @ m, number=1, repeat=5))
-        for m in (square, torch.from_numpy(square))
-    )
-    return 2 * 3000**3 / min(times)
+    tensor, graph = torch.from_numpy(square), io.BytesIO()
+    layer = torch.nn.Linear(3000, 3000, bias=False)
+    torch.onnx.export(layer, (tensor,), graph, dynamo=False)
+    session = Session("product", "cpu", graph.getvalue())
+    products = lambda: square @ square, lambda: tensor @ tensor, lambda: session.run(square)
+    return 2 * 3000**3 / min(min(timeit.repeat(p, number=1, repeat=5)) for p in products)
 
 
 def main() -> None:

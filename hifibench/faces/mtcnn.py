@@ -45,20 +45,23 @@ class Mtcnn(Finder):
         if set(by_stage) != set(_STAGES):
             raise InputError("mtcnn takes the files pnet.pt, rnet.pt and onet.pt")
         stages = [
-            load_strictly(net(pretrained=False), read_tensors(by_stage[name]), by_stage[name]).to(
-                device
-            )
+            load_strictly(net(pretrained=False), read_tensors(by_stage[name]), by_stage[name])
             for name, net in zip(_STAGES, (mtcnn.PNet, mtcnn.RNet, mtcnn.ONet), strict=True)
         ]
+
+        for stage in stages:
+            stage.to(device, memory_format=torch.channels_last)
 
         def search(pixels: Pixels, smallest: float, margin: int = 0) -> list[Face]:
             if margin:
                 pixels = np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)))
             if min(pixels.shape[:2]) <= smallest:
                 return []
+            # The pyramid is quickest from separate colour planes, and the stages from interleaved.
+            planes = torch.tensor(pixels, device=device).permute(2, 0, 1).contiguous()
             with torch.inference_mode():
                 boxes, points = detect_face(
-                    pixels, smallest, *stages, [0.6, 0.7, 0.7], 0.709, device
+                    planes.permute(1, 2, 0), smallest, *stages, [0.6, 0.7, 0.7], 0.709, device
                 )
             return [
                 Face(box[:4].astype(float) - margin, five.astype(float) - margin)

@@ -18,12 +18,16 @@ from .network import Forward
 from .runtime import torch_forward
 
 TOLERANCE = 1e-4  # of the largest output, or of 1 if that is more
+_LARGEST_BYTES = 1 << 30  # exporting holds several copies, and a graph ends at 2 GiB
 _EXPORTING = threading.Lock()  # the exporter keeps global state
 
 
 def exported_forward(module: nn.Module, name: str, graphs: Shelf) -> Forward:
     """Export on first use, and keep the graph on the shelf. A module whose graph cannot be made,
     or does not agree with it, stays in torch."""
+
+    if sum(tensor.nbytes for tensor in module.state_dict().values()) > _LARGEST_BYTES:
+        return torch_forward(module, "cpu")
 
     def compile_for(shape: tuple[int, ...]) -> Forward:
         if (graph := graphs.get(str(shape))) is None:
