@@ -60,7 +60,7 @@ def job(tmp_path_factory):
     folder = tmp_path_factory.mktemp("job")
     protocol = folder_protocol(str(people_folder(folder / "data", 24)), methods=METHODS)
     (folder / "p.yaml").write_text(yaml.safe_dump(protocol))
-    return folder / "p.yaml", hifibench.run(protocol)
+    return folder / "p.yaml", hifibench.run(folder / "p.yaml")
 
 
 def torchrun(protocol, out):
