@@ -3,6 +3,7 @@
 import io
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -23,8 +24,9 @@ from hifibench.datasets.dataset import Dataset
 from hifibench.faces.align import transform
 from hifibench.faces.face import largest, size_of
 from hifibench.faces.finder import Find
+from hifibench.media.failures import Unreadable
 from hifibench.media.frames import DECODER_VERSION
-from hifibench.media.images import decode_image, encode_image, read_image
+from hifibench.media.images import decode_image, encode_image
 from hifibench.weights.fetch import obtain
 from hifibench.weights.store import fingerprint
 
@@ -46,6 +48,15 @@ class _Image:
     path: Path
     mirrored: bool
     key: str
+
+
+def _read(path: Path) -> Pixels:
+    """An InputError is the image's own fault, and so is kept. A disk's fault stops the run."""
+    with path.open("rb") as stream:
+        try:
+            return decode_image(stream)[0]
+        except Unreadable as error:
+            raise InputError(f"{path}: cannot be read: {error}") from None
 
 
 class Faces:
@@ -122,10 +133,16 @@ class Faces:
         """Keep `compute(images, points)` for every face. `made_by` is all that decides it."""
         shelf = self._cache.shelf("training", self._made_by, name, made_by)
         lacking = [index for index, item in enumerate(self._items) if item.key not in shelf]
-        with progress(name, len(lacking), unit="face") as bar, torch.no_grad(), full_precision():
+        with (
+            progress(name, len(lacking), unit="face") as bar,
+            ThreadPoolExecutor(cores()) as pool,  # or a GPU would mostly wait for PNG decoding
+            torch.no_grad(),
+            full_precision(),
+        ):
             for start in range(0, len(lacking), _CHUNK):
                 chunk = lacking[start : start + _CHUNK]
-                inputs = (lookup(chunk).to(self._device) for lookup in (self.images, self.points))
+                faces = self._decoded(self._keys(chunk), pool.map), self.points(chunk)
+                inputs = (tensor.to(self._device) for tensor in faces)
                 for key, value in zip(self._keys(chunk), compute(*inputs).cpu(), strict=True):
                     np.save(stream := io.BytesIO(), value.numpy())
                     shelf.put(key, zlib.compress(stream.getvalue(), 1))
@@ -141,9 +158,9 @@ class Faces:
     def _keys(self, indices: Indices) -> list[str]:
         return [self._items[index].key for index in indices]
 
-    def _decoded(self, keys: Sequence[str]) -> Tensor:
-        stored = self._crops.get_all(keys)
-        crops = [decode_image(io.BytesIO(value[_POINT_BYTES:]))[0] for value in stored]
+    def _decoded(self, keys: Sequence[str], each: Callable[..., Iterator[Any]] = map) -> Tensor:
+        streams = [io.BytesIO(value[_POINT_BYTES:]) for value in self._crops.get_all(keys)]
+        crops = [decoded[0] for decoded in each(decode_image, streams)]
         return torch.from_numpy(np.stack(crops)).permute(0, 3, 1, 2) / 255
 
     def _listed(self) -> Iterator[_Image]:
@@ -152,7 +169,8 @@ class Faces:
         kind = "london" if london else "folder"
         dataset = Dataset.named(kind, root=self.root, people=self.data.people)
         everyone = dataset.everyone()
-        for name in dataset.chosen(everyone):
+        chosen = dataset.chosen(everyone)
+        for name in progress("Hashing", len(chosen), iterable=chosen, unit="person"):
             for path in dict.fromkeys([*everyone[name].targets, *everyone[name].sources]):
                 digests = [self._cache.digest(file) for file in self._versions(path)]
                 for mirrored in (False, True)[: 1 + self.data.mirror]:
@@ -172,7 +190,7 @@ class Faces:
         crop = self.framing.crop()
 
         def align(image: _Image) -> Iterator[tuple[str, bytes]]:
-            frames = [read_image(file) for file in self._versions(image.path)]
+            frames = [_read(file) for file in self._versions(image.path)]
             frames = [np.ascontiguousarray(f[:, ::-1]) if image.mirrored else f for f in frames]
             if min(size_of(frames[0])) < self.data.smallest:
                 raise InputError(f"{image.path}: a side is below {self.data.smallest} pixels")

@@ -33,8 +33,9 @@ class Frozen(nn.Module):
     ) -> None:
         super().__init__()
         assert isinstance(network, TorchNetwork)
-        self.network, self.files = network, obtain(network) if files is None else files
-        crop, module = network.build(self.files)
+        self.network, stored = network, obtain(network) if files is None else ()
+        crop, module = network.build(stored if files is None else files)
+        self._packed = {file.name: torch.from_numpy(np.fromfile(file, np.uint8)) for file in stored}
         self.module = module.eval().requires_grad_(False)
         self.register_buffer("grid", _grid(crop, framing) if framing else None, persistent=False)
         self._side = 0.0  # of an input that would be sampled pixel for pixel
@@ -62,7 +63,9 @@ class Frozen(nn.Module):
         return torch.cat([rows[:, self.network.outputs[name]] for name in outputs], dim=1)
 
     def packed(self) -> dict[str, Tensor]:
-        return pack(self.files)
+        """The store's files as bytes by name, for a checkpoint to carry. They are those that
+        the network was built from, whatever has become of them in days of training."""
+        return self._packed
 
     @classmethod
     def unpacked(
@@ -78,11 +81,6 @@ class Frozen(nn.Module):
             except InputError as error:
                 cause = str(error).replace(f"{folder}/", "")
                 raise InputError(f"{path}: its copy of {network.kind}: {cause}") from None
-
-
-def pack(files: Sequence[Path]) -> dict[str, Tensor]:
-    """Weight files as bytes by name, so that a checkpoint can carry any network unchanged."""
-    return {file.name: torch.from_numpy(np.fromfile(file, np.uint8)) for file in files}
 
 
 def require_weights(*parts: Weighted | None) -> None:

@@ -109,6 +109,8 @@ def convert(
 
     if out.suffix != CHECKPOINT_SUFFIX:
         raise InputError(f"--out {out}: a checkpoint's name ends in {CHECKPOINT_SUFFIX}")
+    if out.resolve() == file.resolve():
+        raise InputError(f"--out {out} would overwrite an input")
     refuse_placeholder(file)
     header, tensors = load_plugin("generators", kind).convert(file)
     write_checkpoint(out, with_cost(header, tensors, file), tensors)

@@ -51,7 +51,8 @@ class Checkpoint(Generator):
         return self.wrong_sources
 
     def cost(self) -> dict[str, float]:
-        counted = self.header.cost.model_dump() if self.header.cost else {}
+        # The header's count is of the network as it was saved, and settings can make it another.
+        counted = self.header.cost.model_dump() if self.header.cost and not self.settings else {}
         return counted | ({"fps": self.fps} if self.fps else {})
 
     def helpers(self) -> tuple[str, ...]:

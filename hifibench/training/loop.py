@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from ..core.errors import InputError
 from ..core.progress import log, progress
 from .outputs import Outputs, due
 from .recipe import Recipe
-from .state import Position, check_resumable, restore_state, save_state
+from .state import Position, read_state, restore_state, save_state, sole_use
 from .step import NotFinite, Step
 from .trainer import Trainer
 
@@ -28,7 +28,6 @@ _MOST_LOADERS = 8
 
 def train(recipe: Recipe, data: Path, out: Path, device: str = "auto") -> Path:
     """Train, or resume the run in `out`, and return the checkpoint's path."""
-    check_resumable(out, recipe)
     checkpoint = out / f"{recipe.role}.safetensors"
     if recipe.evaluation:
         recipe.evaluation.resolved(recipe.scored_as(checkpoint))
@@ -40,12 +39,14 @@ def train(recipe: Recipe, data: Path, out: Path, device: str = "auto") -> Path:
         )
     if world.num_processes > 1 and device != "cpu":
         device = str(world.device)
-    with Cache() as cache:
+    with sole_use(out) if world.is_main_process else nullcontext(), Cache() as cache:
+        state = read_state(out, recipe)  # before any slow work
         with world.main_process_first():
             torch.manual_seed(recipe.seed)
             trainer = recipe.prepare(data, cache, device)
             cache.flush()
-        position = restore_state(out, trainer)
+        position = restore_state(out, state, trainer) if state else Position()
+        del state  # gigabytes, at full size
         world.wait_for_everyone()  # all have read the state before it is next written
         with closing(_Run(recipe, trainer, position, out, device, world)) as run:
             run.finish()
@@ -88,7 +89,8 @@ class _Run:
                 kept = f"keeps the checkpoint of step {self.saved}" if self.saved else "has none"
                 raise InputError(
                     f"training stopped after step {self.position.total}: {error} is NaN or "
-                    f"infinite. {self.out} {kept}. Try a lower learning rate, or precision=fp32."
+                    f"infinite. {self.out} {kept}. Try a lower learning rate, or precision=fp32, "
+                    "with another --out."
                 ) from None
 
     def _run_stage(self, index: int, done: int) -> None:

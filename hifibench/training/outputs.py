@@ -31,7 +31,7 @@ class Outputs:
             for left_by_a_kill in folder.glob(".partial-*"):
                 left_by_a_kill.unlink()
         # Purging hides what a killed run logged after its last save.
-        self._board = SummaryWriter(out / "logs", purge_step=total + 1 if total else None)
+        self._board = SummaryWriter(out / "logs", purge_step=total + 1)
 
     def log(self, prefix: str, values: Mapping[str, float], total: int) -> None:
         for name, value in values.items():

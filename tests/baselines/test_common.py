@@ -1,7 +1,9 @@
 """What the reference generators share: data, frozen helpers, masks and morphable models."""
 
+import errno
 import pickle
 import shutil
+import threading
 
 import cv2
 import numpy as np
@@ -14,6 +16,7 @@ from support.faces import frame_of, save
 from support.upstream import shots, slices
 
 from hifibench import InputError
+from hifibench.baselines.common import data
 from hifibench.baselines.common.data import Faces
 from hifibench.baselines.common.frozen import Frozen
 from hifibench.baselines.common.masks import Masker
@@ -24,6 +27,7 @@ from hifibench.faces.face import Face
 from hifibench.networks.deep3d import deep3d_crop
 from hifibench.networks.network import Network, TorchNetwork
 from hifibench.weights.catalogue import Resource
+from hifibench.weights.fetch import obtain
 
 SMALL = Framing(size=32)
 
@@ -49,6 +53,29 @@ def test_pairs_are_alike_at_the_stated_share_and_never_otherwise(miniature):
         assert (sources // 2 == targets // 2).tolist() == [True] * alike + [False] * (3 - alike)
     assert np.mean([alike for *_, alike in draws]) == pytest.approx(1.5, abs=0.1)
     assert len({(s, t) for draw in draws for s, t in zip(*draw[:2], strict=True)}) == 8 * 8
+
+
+def test_derived_values_keep_their_faces_when_decoded_side_by_side(miniature, monkeypatch):
+    faces, decode, threads = faces_in(miniature / "faces"), data.decode_image, set()
+    expected = faces.images(range(8))
+
+    def noted(stream):
+        threads.add(threading.current_thread())
+        return decode(stream)
+
+    monkeypatch.setattr(data, "decode_image", noted)
+    assert torch.equal(faces.derived("copies", 1, lambda images, _: images)(range(8)), expected)
+    assert threads and threading.current_thread() not in threads
+
+
+def test_a_failing_disk_does_not_leave_images_out_for_good(miniature, monkeypatch, empty_cache):
+    def failing(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="Input/output"):
+        patch.setattr("PIL.Image.open", failing)
+        faces_in(miniature / "faces")
+    assert len(faces_in(miniature / "faces")) == 8
 
 
 def test_faces_are_aligned_and_encoded_once(miniature, monkeypatch):
@@ -99,7 +126,7 @@ def test_recropping_gives_each_network_its_own_crop(tddfa, size):
     face = Face.around(np.array(framing.crop().template))
     for network in (Network.named("dlib"), tddfa, Deep3dCrop(kind="crop")):
         helper = Frozen(network, framing)
-        expected = tensor_of(network.build(helper.files)[0](crop, face))
+        expected = tensor_of(network.build(obtain(network))[0](crop, face))
         inside = (expected.sum(1, keepdim=True) > 0).float()  # beyond the crop, theirs is black
         error, shifted = (
             ((helper.recrop(tensor_of(pixels)) - expected) * inside).abs().mean() * 255

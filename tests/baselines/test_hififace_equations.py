@@ -17,6 +17,7 @@ from hifibench.networks.network import TorchNetwork
 
 SOURCE, TARGET = (0.8, 0.6, 0.0), (0.0, 0.3, 0.4)
 SWAP, LOW, RESTORED = (0.6, 0.8, 0.0), (0.0, 0.6, 0.8), (0.3, 0.3, 0.4)
+FACE_WIDTHS = {SOURCE: 8, TARGET: 4}  # of each one's mask
 
 
 class Colour(TorchNetwork):
@@ -57,7 +58,7 @@ def evaluate(source=SOURCE, target=TARGET, same=1, landmarks=two_landmarks, cycl
         return Result(flat(colour), flat(LOW, 2), flat([0.75]), flat([0.4], 2), None)
 
     mask = torch.zeros(2, 1, 8, 8)
-    mask[..., :4, :4] = 1
+    mask[..., :4, : FACE_WIDTHS[target]] = 1
     codes = [torch.tensor([colour] * 2) for colour in (source, source, target, target)]
     objective = Objective(
         Losses(**weights),
@@ -74,6 +75,7 @@ def evaluate(source=SOURCE, target=TARGET, same=1, landmarks=two_landmarks, cycl
 BY_HAND = {
     "shape": 0.5 * ((0.2 + 0.5 + 0.4) / 2 + (0.8 + 0.3 + 0.4) / 2),  # Equations 4 and 6
     "identity": 5 * ((1 - 0.96) + (1 - 0.36)),  # 5 and 6
+    "segmentation": 100 * ((0.25 * 0.25 + 0.75 * 0.75) + (0.25 * 0.6 + 0.75 * 0.4)),  # 7
     "reconstruction": 20 * ((0.6 + 0.5 + 0.4) / 3 + (0 + 0.3 + 0.4) / 3) / 2,  # 8
     "cycle": 1 * 0.3 / 3,  # 9
     "perceptual": 5 * (0.36 + 0.25 + 0.16) / 2,  # 10
@@ -86,11 +88,10 @@ def test_each_loss_tells_source_from_target(name):
     assert evaluate(TARGET, SOURCE)[0][name] != pytest.approx(BY_HAND[name], abs=0.01)
 
 
-def test_the_remaining_terms_of_equation_10():
+def test_the_adversarial_term_judges_the_swap_and_neither_input():
     terms = evaluate()[0]
-    assert terms.keys() == {*BY_HAND, "segmentation", "adversarial"}
-    full, low = 0.25 * 0.25 + 0.75 * 0.75, 0.25 * 0.6 + 0.75 * 0.4
-    assert terms["segmentation"] == pytest.approx(100 * (full + low))  # Equation 7
+    assert terms.keys() == {*BY_HAND, "adversarial"}
+    # The logit is the red channel: 0.6 in the swap, 0.8 in the source, 0 in the target and I_low.
     assert terms["adversarial"] == pytest.approx(math.log(1 + math.exp(-0.6)))
 
 

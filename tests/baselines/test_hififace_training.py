@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 import time
 from copy import deepcopy
@@ -84,6 +85,29 @@ def test_a_checkpoint_swaps_as_its_trainer_does(prepare, change, tmp_path):
     swap = HifiFace(kind="hififace", **header.settings).build(tensors, tmp_path)(source, target)
     mask = swap[:, 3:] if swap.shape[1] == 4 else 1
     torch.testing.assert_close(mask * swap[:, :3] + (1 - mask) * target, expected)
+
+
+def test_a_checkpoint_carries_the_helpers_that_it_was_trained_with(prepare, miniature, tmp_path):
+    files = [shutil.copy(miniature / name, tmp_path) for name in ("3ddfa.pth", "3ddfa.pkl")]
+    trainer, _ = prepare(("generator.regressor.files", files))
+    (tmp_path / "3ddfa.pth").write_bytes(b"newer weights")
+    carried = trainer.export("train")[1]["regressor.3ddfa.pth"]
+    assert carried.numpy().tobytes() == (miniature / "3ddfa.pth").read_bytes()
+
+
+def test_the_discriminator_takes_the_target_as_real_and_the_swap_as_fake(prepare):
+    trainer, step = prepare(("same_identity", 0))
+    batch, seen = trainer.batch(step), []
+    with torch.no_grad():
+        swap = trainer.objective(trainer.generator.module, batch)[0].image
+    critic = trainer.discriminator.module
+    critic.register_forward_hook(lambda _, images, logits: seen.append((images[0], logits)))
+    terms = trainer.learn(batch, step)
+    images, (fooled, on_real, on_fake) = zip(*seen, strict=True)
+    torch.testing.assert_close(images, (swap, batch.target, swap))
+    chances = {"adversarial": fooled, "d_real": on_real, "d_fake": -on_fake}
+    for name, logits in chances.items():
+        torch.testing.assert_close(terms[name], -logits.sigmoid().log().mean())
 
 
 def test_restored_copies_supervise_but_are_not_the_input(prepare, miniature, tmp_path):

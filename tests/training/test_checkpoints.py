@@ -120,6 +120,19 @@ def test_cost_prints_three_figures(checkpoint):
     assert float(speed.split()[3]) > 0
 
 
+def test_a_variant_does_not_show_the_cost_of_the_saved_network(tmp_path):
+    counted = {"parameters": 3, "macs": 5}
+    path = rewritten(FORMAT_1, tmp_path / "a.safetensors", cost=counted)
+    assert Method.named("checkpoint", path=path).cost() == counted
+    variant = Method.named("checkpoint", path=path, settings={"fusion": "bare"}, fps=7)
+    assert variant.cost() == {"fps": 7}
+
+
+def test_convert_does_not_overwrite_its_input(checkpoint):
+    outcome = hifibench("convert", "hififace", checkpoint, "--out", checkpoint, status=2)
+    assert "overwrite" in outcome.err
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

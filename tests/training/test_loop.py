@@ -1,6 +1,7 @@
 """The loop, on a toy trainer."""
 
 import resource
+import shutil
 import signal
 import subprocess
 
@@ -17,10 +18,11 @@ from torch import nn
 from hifibench import InputError
 from hifibench.training.learner import Learner
 from hifibench.training.loop import train
+from hifibench.training.state import Position, save_state
 from hifibench.training.step import NotFinite, Step
 from hifibench.weights.checkpoints import read_header
 
-STATE, DETECTOR = "state.safetensors", "detector.safetensors"
+STATE, SPARE, DETECTOR = "state.safetensors", "state-spare.safetensors", "detector.safetensors"
 
 
 def toy(**changes):
@@ -60,6 +62,75 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(run, monkeypatch, moment, pr
     for name in (STATE, DETECTOR):
         assert (resumed / name).read_bytes() == (unbroken / name).read_bytes()
     assert logged(resumed, "first/fit") == logged(unbroken, "first/fit")
+
+
+def test_steps_before_the_first_save_are_logged_once(run, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ToyTrainer, "interrupted", ("first", 4))
+        run("out", log_every=1, save_every=100)
+    logs = EventAccumulator(str(run("out", log_every=1, save_every=100) / "logs")).Reload()
+    assert [event.step for event in logs.Scalars("first/fit")] == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("write", range(1, 7))
+def test_ctrl_c_inside_a_save_loses_nothing(run, monkeypatch, write):
+    unbroken, calls = run("unbroken"), iter(range(1, 100))
+
+    def fsync(file):
+        if next(calls) == write:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("os.fsync", fsync)
+        run("resumed")
+    resumed = run("resumed")
+    for name in (STATE, SPARE, DETECTOR):
+        assert (resumed / name).read_bytes() == (unbroken / name).read_bytes()
+
+
+DAMAGE = {
+    "emptied": lambda content: b"",
+    "cut": lambda content: content[:-9],
+    "zeroed": lambda content: content[:-200] + bytes(200),
+    "position": lambda content: content.replace(b'number\\":6', b'number\\":5'),
+    "name": lambda content: content.replace(b"second.module.0.bias", b"second.module.0.bia5"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_state_gives_way_to_its_spare_or_is_refused(run, tmp_path, damage):
+    unbroken, out = run("unbroken"), tmp_path / "out"
+    shutil.copytree(unbroken, out)
+    good = (out / DETECTOR).read_bytes()
+    for name in (STATE, SPARE):
+        (out / name).write_bytes(DAMAGE[damage]((out / name).read_bytes()))
+    with pytest.raises(InputError, match=rf"{STATE}.* Nor can {SPARE} be used"):
+        run("out", steps=8)
+    assert (out / DETECTOR).read_bytes() == good
+    shutil.copy(unbroken / SPARE, out)
+    for name in ("out", "unbroken"):
+        run(name, steps=8)
+    for name in (STATE, DETECTOR):
+        assert (out / name).read_bytes() == (unbroken / name).read_bytes()
+
+
+def test_a_second_run_on_one_folder_is_refused(run, monkeypatch):
+    unbroken, learn = run("unbroken"), ToyTrainer.learn
+
+    def learn_beside_another(self, batch, step):
+        with monkeypatch.context() as patch, pytest.raises(InputError, match="another run is"):
+            patch.setattr(ToyTrainer, "learn", learn)
+            run("out", rate=0.5)
+        return learn(self, batch, step)
+
+    monkeypatch.setattr(ToyTrainer, "learn", learn_beside_another)
+    assert (run("out") / STATE).read_bytes() == (unbroken / STATE).read_bytes()
+
+
+def test_a_run_that_took_no_step_may_start_again_otherwise(run, tmp_path):
+    recipe = toy(batch_size=64)  # as one that was evaluated, and then ran out of memory
+    save_state(tmp_path / "out", recipe, ToyTrainer(recipe, "some data"), Position())
+    assert (run("out") / STATE).read_bytes() == (run("unbroken") / STATE).read_bytes()
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"precision": "bf16"}])
@@ -103,7 +174,7 @@ def test_a_lost_checkpoint_is_written_again(run):
 
 def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(run, tmp_path):
     good = run("good", snapshot_every=4) / "snapshots" / "step-4.safetensors"
-    with pytest.raises(InputError, match=r"after step 5: the loss 'fit' is NaN.* of step 4"):
+    with pytest.raises(InputError, match=r"after step 5: the loss 'fit' is NaN.* of step 4.*--out"):
         run("out", poisoned=6)
     assert_same_tensors(tmp_path / "out" / DETECTOR, good)
 
