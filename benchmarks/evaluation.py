@@ -101,9 +101,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scratch", type=Path)
     parser.add_argument(
-        "--couples", type=int, default=3, help="pairs of videos; each gives 20 pairs"
+        "--couples", type=int, default=4, help="pairs of videos; each gives 20 pairs"
     )
-    parser.add_argument("--crops", type=int, default=120)
+    parser.add_argument("--crops", type=int, default=240)
     options = parser.parse_args()
     scratch = options.scratch.absolute()
     os.environ["HIFIBENCH_CACHE"] = str(cache := scratch / "cache")

@@ -41,8 +41,7 @@ def frechet() -> None:
 
 
 def sampling(scratch: Path) -> None:
-    if not (path := scratch / "sampling.mp4").exists():
-        workload.write_video(path, workload.FACES[0][0], 500)
+    workload.write_video(path := scratch / "sampling.mp4", workload.FACES[0][0], 500)
     wanted = set(sample_frames(500, 10))
 
     def read_loop() -> list[np.ndarray]:

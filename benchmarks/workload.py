@@ -38,6 +38,8 @@ def add_seeded_weights(folder: Path) -> None:
 
 def write_video(path: Path, face: Pixels, length: int) -> None:
     """A face that sways before a panning photograph, at the rate factor of FF++'s c23."""
+    if path.exists():
+        return
     scenery = cv2.resize(data.coffee(), (1800, 1000), interpolation=cv2.INTER_CUBIC)
     face = cv2.resize(face, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -83,3 +83,17 @@ def threads_each(count: int) -> Iterator[None]:
         _thread_limits.pop()
         torch.set_num_threads(before[0])
         cv2.setNumThreads(before[1])
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """For the calling thread. Sums come out in another order for each number of threads."""
+    import torch
+
+    if (before := torch.get_num_threads()) > 1:  # setting it empties torch's cache of kernels
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        if before > 1:
+            torch.set_num_threads(before)

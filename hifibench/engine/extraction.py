@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from ..cache.store import Cache
 from ..core.devices import full_precision
@@ -53,12 +53,15 @@ class Extraction:
         total = sum(len(task) for task in tasks)
         with progress("Scoring", total, unit="pair") as bar, full_precision():
 
-            def work(task: Sequence[Pair]) -> Iterator[None]:
+            def work(task: Iterable[Pair]) -> Iterator[None]:
                 for pair in task:
                     self._see_pair(pair)
                     yield bar.update()
 
-            run_all([work(task) for task in tasks], workers)
+            # Workers that find no task left join in the last ones.
+            queues = [iter(task) for task in tasks]
+            helping = [chain(*queues[: -workers - 1 : -1]) for _ in range(workers - 1)]
+            run_all([work(task) for task in (*queues, *helping)], workers)
             run_all([_draining(extractor) for extractor in self.extractors.values()], workers)
 
     def computed(self) -> Counter[str]:

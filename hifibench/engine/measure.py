@@ -111,9 +111,7 @@ def _extract(
     calls_back = any(plan.supplies[name].contents is None for name in wanted) or not all(
         network.cacheable for network in plan.protocol.used_networks().values()
     )
-    workers = (
-        1 if calls_back else min(options.workers or min(cores(), _MAX_WORKERS), len(tasks) or 1)
-    )
+    workers = 1 if calls_back else options.workers or min(cores(), _MAX_WORKERS)
     extraction = Extraction(plan, cache, resolve_device(options.device), options, wanted)
     with (
         ranks.watching() if ranks else nullcontext(),

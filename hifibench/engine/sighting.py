@@ -11,7 +11,7 @@ import numpy as np
 
 from ..cache.store import Cache
 from ..core.arrays import Pixels
-from ..core.devices import backend
+from ..core.devices import backend, one_torch_thread
 from ..core.hashing import key_of
 from ..core.once import Once
 from ..datasets.dataset import Pair
@@ -136,7 +136,9 @@ class Sighter:
 
         def faces() -> list[Face]:
             if (found := self._faces.get(digest)) is None:
-                found = b"".join(face.to_bytes() for face in self._find(self.device)(produce()[0]))
+                find, pixels = self._find(self.device), produce()[0]
+                with one_torch_thread():  # a landmark's last digit can move a crop's pixels
+                    found = b"".join(face.to_bytes() for face in find(pixels))
                 self._faces.put(digest, found)
                 self.searched += 1
             return Face.list_from(found)

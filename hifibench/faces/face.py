@@ -1,7 +1,7 @@
 """A face in a frame, and which of several is meant."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ def size_of(pixels: Pixels) -> Size:
 class Face:
     box: Array  # left, top, right, bottom, as tight as MTCNN draws it
     points: Array  # 5 × (x, y): eyes, nose, mouth corners, image-left first
+    doubtful: bool = False  # the finder was unsure, as it is of most things that are no face
 
     @property
     def area(self) -> float:
@@ -29,7 +30,9 @@ class Face:
         if old == new:
             return self
         factor = np.divide(new, old)
-        return type(self)(self.box * np.tile(factor, 2), (self.points + 0.5) * factor - 0.5)
+        return replace(
+            self, box=self.box * np.tile(factor, 2), points=(self.points + 0.5) * factor - 0.5
+        )
 
     def overlap(self, other: "Face") -> float:
         """Intersection over union."""
@@ -38,12 +41,16 @@ class Face:
         return shared / (self.area + other.area - shared)
 
     def to_bytes(self) -> bytes:
-        return np.concatenate([self.box, self.points.ravel()]).astype(np.float64).tobytes()
+        return (
+            np.concatenate([self.box, self.points.ravel(), [self.doubtful]])
+            .astype(np.float64)
+            .tobytes()
+        )
 
     @classmethod
     def list_from(cls, content: bytes) -> list[Self]:
-        rows = np.frombuffer(content, np.float64).reshape(-1, 14)
-        return [cls(row[:4], row[4:].reshape(5, 2)) for row in rows]
+        rows = np.frombuffer(content, np.float64).reshape(-1, 15)
+        return [cls(row[:4], row[4:14].reshape(5, 2), bool(row[14])) for row in rows]
 
     @classmethod
     def around(cls, points: Array) -> Self:
@@ -65,7 +72,8 @@ class Shot:
 
 
 def largest(faces: Sequence[Face]) -> Face | None:
-    return max(faces, key=lambda face: face.area, default=None)
+    """A doubtful face counts only where there is no other."""
+    return max(faces, key=lambda face: (not face.doubtful, face.area), default=None)
 
 
 def counterpart(faces: Sequence[Face], target: Face, target_alone: bool) -> Face | None:

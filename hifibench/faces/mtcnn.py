@@ -13,6 +13,7 @@ from .face import Face
 from .finder import Find, Finder
 
 _SMALLEST_PIXELS = 20
+_SURE = 0.9  # faces mostly score above 0.99, and cups and patterns just over the threshold of 0.7
 _STAGES = ("pnet", "rnet", "onet")
 
 
@@ -64,7 +65,7 @@ class Mtcnn(Finder):
                     planes.permute(1, 2, 0), smallest, *stages, [0.6, 0.7, 0.7], 0.709, device
                 )
             return [
-                Face(box[:4].astype(float) - margin, five.astype(float) - margin)
+                Face(box[:4].astype(float) - margin, five.astype(float) - margin, box[4] < _SURE)
                 for box, five in zip(boxes[0], points[0], strict=True)
             ]
 

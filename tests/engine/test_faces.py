@@ -17,7 +17,7 @@ from support.faces import folder_protocol, frame_of, orl, pixels_of, save, write
 
 import hifibench
 from hifibench.faces.align import ARCFACE_112, paste_back, portrait, similarity, transform
-from hifibench.faces.face import Face
+from hifibench.faces.face import Face, largest
 from hifibench.faces.finder import Finder
 from hifibench.networks.landmarks import MEAN_FACE
 from hifibench.networks.network import Network
@@ -124,6 +124,20 @@ def test_the_largest_real_face_and_the_swap_that_overlaps_it(tmp_path):
     )
     assert results.value("right", "similarity") > 0.95
     assert results.record.methods["gone"].statuses["no_face"] == 3
+
+
+def test_a_doubtful_face_does_not_outweigh_a_sure_one():
+    frame = frame_of(0, size=(640, 320), left=20)
+    frame[:, 280:] = cv2.resize(frame_of(1, size=(180, 200), left=30), (360, 320))
+    finder, seen = Finder.named("mtcnn"), set()
+    find = finder.load(locate(finder), "cpu")
+    for sigma in range(0, 24):  # the larger face fades until the finder is unsure of it
+        frame[:, 280:] = cv2.GaussianBlur(frame[:, 280:], (0, 0), 0.1 + sigma / 2)
+        faces = find(frame)
+        if larger := [face for face in faces if face.box[0] > 280]:
+            seen.add(larger[0].doubtful)
+            assert (largest(faces) is larger[0]) != larger[0].doubtful
+    assert seen == {False, True}
 
 
 def test_a_sole_face_elsewhere_counts_if_the_target_has_one(tmp_path):

@@ -133,7 +133,9 @@ def test_a_full_disk_is_said_in_a_line(job, tmp_path, empty_cache, monkeypatch):
     assert_same(tmp_path / "run", job[1])
 
 
-def test_ctrl_c_keeps_the_finished_work(job, people, empty_cache):
+def test_ctrl_c_keeps_the_finished_work(job, empty_cache, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     calls = iter(range(4))
 
     def interrupted(source, target):
