@@ -1,6 +1,7 @@
 """Fréchet arithmetic, frame sampling and start-up: python benchmarks/pieces.py SCRATCH"""
 
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -54,6 +55,11 @@ def sampling(scratch: Path) -> None:
 
     slow, quick = best(read_loop), best(ours)
     print(f"10 of 500 frames at 720p: {quick:.3f} s, OpenCV {slow:.3f} s: {slow / quick:.1f}×")
+    slow, quick = (
+        min(timeit.repeat(f, timer=time.process_time, number=1, repeat=3))
+        for f in (read_loop, ours)
+    )
+    print(f"  by CPU time: {quick:.3f} s, OpenCV {slow:.3f} s: {slow / quick:.1f}×")
     print(f"  same pixels: {np.array_equal(read_loop(), ours())}")
 
 

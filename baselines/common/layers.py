@@ -15,7 +15,7 @@ def conv(before: int, after: int) -> nn.Conv2d:
 
 def rescale(x: Tensor, factor: float) -> Tensor:
     """Average to shrink, interpolate bilinearly to enlarge."""
-    if factor < 1:
+    if (factor := float(factor)) < 1:  # sizes are tensors while a graph is traced
         return functional.avg_pool2d(x, round(1 / factor))
     return x if factor == 1 else functional.interpolate(x, scale_factor=factor, mode="bilinear")
 

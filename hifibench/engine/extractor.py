@@ -11,8 +11,9 @@ from ..core.devices import backend, exports
 from ..core.errors import InputError
 from ..core.once import Once
 from ..media.degradations import DEGRADATION_VERSION, Degradation
-from ..networks.network import Model, TorchNetwork
+from ..networks.network import Model, Network, TorchNetwork
 from ..weights.fetch import obtain
+from ..weights.store import fingerprint
 from .options import Options
 from .plan import Plan
 from .signatures import ENGINE_VERSION
@@ -24,7 +25,7 @@ class Extractor:
     def __init__(self, name: str, plan: Plan, cache: Cache, device: str, options: Options) -> None:
         network = plan.protocol.network(name)
         self.name, self.computed = name, 0
-        self._model = Once[None, Model](lambda _: _load(plan, name, cache, device))
+        self._model = Once[None, Model](lambda _: load_model(network, cache, device))
         decided_by = (
             plan.networks[name],
             ENGINE_VERSION,
@@ -76,14 +77,14 @@ class Extractor:
         return np.frombuffer(b"".join(self._shelf.get_all(keys)), np.float32).reshape(len(keys), -1)
 
 
-def _load(plan: Plan, name: str, cache: Cache, device: str) -> Model:
-    network = plan.protocol.network(name)
+def load_model(network: Network, cache: Cache, device: str) -> Model:
+    """The network on the quickest path that gives its numbers."""
     if exports(device) and isinstance(network, TorchNetwork):
         from ..networks.exported import exported_forward
 
         crop, module = network.build(obtain(network))
-        graphs = cache.shelf("graphs", plan.networks[name])
-        model = Model(crop, exported_forward(module.eval(), name, graphs))
+        graphs = cache.shelf("graphs", fingerprint(network, cache))
+        model = Model(crop, exported_forward(module.eval(), network.kind, graphs))
     else:
         model = network.load(obtain(network), device)
     cache.check_unchanged()

@@ -123,9 +123,8 @@ def _extract(
     computed = extraction.computed()
     if ranks:
         ranks.pool_shards(cache)
-        for reals, swaps, counts in ranks.to_first((extraction.reals, extraction.swaps, computed))[
-            1:
-        ]:
+        shares = ranks.to_first((extraction.reals, extraction.swaps, computed))
+        for reals, swaps, counts in shares[1:]:
             extraction.reals.update(reals)
             computed.update(counts)
             for name, seen in swaps.items():

@@ -13,6 +13,7 @@ from .videos import Decoded, decode_frames
 
 KEPT_BYTES = 256 << 20
 OPEN_VIDEOS = 32
+_OVERHEAD_BYTES = 32 << 10  # charged for each frame, which bounds how many tiny ones are kept
 
 
 class FrameReader:
@@ -72,7 +73,9 @@ class FrameReader:
 
 
 def _size(decoded: Decoded | None) -> int:
-    return decoded[0].nbytes if isinstance(decoded, tuple) else 0
+    if decoded is None:
+        return 0
+    return _OVERHEAD_BYTES + (decoded[0].nbytes if isinstance(decoded, tuple) else 0)
 
 
 def _image(file: MediaFile) -> Decoded:

@@ -56,7 +56,7 @@ class Architecture(Plugin):
         crop, module = self.crop(), TwoImages(self.build(tensors, path)).eval()
         # The graph is as large as the checkpoint, and a run needs it once, so it is not kept.
         forward = (
-            exported_forward(module, path.name, Shelf(None))
+            exported_forward(module, path.name, Shelf(None), batches=False)
             if export
             else torch_forward(module, device)
         )

@@ -22,16 +22,16 @@ _LARGEST_BYTES = 1 << 30  # exporting holds several copies, and a graph ends at 
 _EXPORTING = threading.Lock()  # the exporter keeps global state
 
 
-def exported_forward(module: nn.Module, name: str, graphs: Shelf) -> Forward:
+def exported_forward(module: nn.Module, name: str, graphs: Shelf, batches: bool = True) -> Forward:
     """Export on first use, and keep the graph on the shelf. A module whose graph cannot be made,
-    or does not agree with it, stays in torch."""
+    or does not agree with it, stays in torch. Without `batches`, it gets one image at a time."""
 
     if sum(tensor.nbytes for tensor in module.state_dict().values()) > _LARGEST_BYTES:
         return torch_forward(module, "cpu")
 
     def compile_for(shape: tuple[int, ...]) -> Forward:
         if (graph := graphs.get(str(shape))) is None:
-            graphs.put(str(shape), graph := _checked_graph(module, name, shape))
+            graphs.put(str(shape), graph := _checked_graph(module, name, shape, batches))
             graphs.flush()
         return _graph_forward(graph, name) if graph else torch_forward(module, "cpu")
 
@@ -48,18 +48,18 @@ def _graph_forward(graph: bytes, name: str) -> Forward:
     return forward
 
 
-def _checked_graph(module: nn.Module, name: str, shape: tuple[int, ...]) -> bytes:
-    """Tried on another batch size than it was traced with; empty if it fails."""
+def _checked_graph(module: nn.Module, name: str, shape: tuple[int, ...], batches: bool) -> bytes:
+    """Tried on other input than it was traced with; empty if it fails."""
     height, width, channels = shape
     waves = np.sin(
         np.add.outer(np.arange(height) / 9, np.arange(width) / 14)[..., None] + np.arange(channels)
     )
-    crops = (127 + np.multiply.outer([120, -60], waves)).astype(np.uint8)
+    crops = (127 + np.multiply.outer([120, -60][: 1 + batches], waves)).astype(np.uint8)
     graph: Any = io.BytesIO()  # the tracing exporter takes streams, whatever its signature says
     try:
         with _EXPORTING, warnings.catch_warnings(action="ignore"), torch.no_grad():
             example = torch.zeros(1, channels, height, width)
-            axes = {"images": {0: "batch"}}
+            axes = {"images": {0: "batch"}} if batches else None
             torch.onnx.export(
                 module, (example,), graph, dynamo=False, input_names=["images"], dynamic_axes=axes
             )

@@ -100,7 +100,7 @@ def restore_state(out: Path, state: State, trainer: Trainer[Any]) -> Position:
 
 def _read_intact(path: Path) -> State:
     header, tensors = read_checkpoint(path, "state")
-    if header.settings.get("digest") not in (None, _digest(header, tensors)):
+    if header.settings.get("digest") != _digest(header, tensors):
         raise InputError(f"{path} is damaged: its content does not match its checksum")
     return header, tensors
 

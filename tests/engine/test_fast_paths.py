@@ -14,10 +14,15 @@ import torch
 import yaml
 from support.faces import folder_protocol, people_folder
 from support.interrupted import assert_same
+from support.seeded_weights import add_seeded
+from support.upstream import assert_parity
 
 import hifibench
 from hifibench.cache.shelf import Shelf
+from hifibench.cache.store import Cache
+from hifibench.engine.extractor import load_model
 from hifibench.networks.exported import exported_forward
+from hifibench.networks.network import Network
 from hifibench.networks.runtime import torch_forward
 
 METHODS = {"warp": "warp", "floor": "copy-target"}
@@ -31,6 +36,31 @@ def test_the_exported_path_gives_the_eager_summary(people, empty_cache, monkeypa
     eager = hifibench.run(folder_protocol(people, methods=METHODS))
     assert eager.record.computed["dlib"] == 12
     pd.testing.assert_frame_equal(exported.summary, eager.summary, atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "cosface",
+        "arcface",
+        "curricularface",
+        "deep3d",
+        "hopenet",
+        "inception",
+        "ffpp-xception",
+        "dfb-xception",
+        "dfdc-b7",
+        "sbi",
+    ],
+)
+def test_the_engines_cpu_path_passes_the_parity_fixtures(kind, empty_cache):
+    add_seeded(kind)
+    network = Network.named(kind)
+    model, values = load_model(network, Cache(), "cpu"), network.outputs.get("fake", slice(None))
+    assert_parity(kind, lambda crops: model.forward(crops)[:, values])
+    (graph,) = empty_cache.glob("shelves/graphs/*/*")
+    assert graph.stat().st_size > 1e7 or kind == "sbi"  # whose graph may fail its check
 
 
 def test_a_module_that_tracing_gets_wrong_stays_in_torch():

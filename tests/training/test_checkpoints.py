@@ -12,13 +12,16 @@ from PIL import Image
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from support.cli import hifibench
-from support.faces import folder_protocol, pixels_of, save
+from support.faces import folder_protocol, frame_of, pixels_of, save
 
 import hifibench as package
 from hifibench.cache.store import Cache
 from hifibench.datasets.dataset import Dataset
+from hifibench.faces.align import ARCFACE_112
+from hifibench.faces.face import Face, Shot
 from hifibench.methods.decoys import with_wrong_sources
 from hifibench.methods.method import Method, Order, Supply
+from hifibench.networks import exported
 from hifibench.networks.network import Network
 from hifibench.weights.checkpoints import read_checkpoint
 from hifibench.weights.store import locate
@@ -164,3 +167,20 @@ def test_files_that_are_not_checkpoints(checkpoint, people, tmp_path):
     }.items():
         path = tmp_path / f"{name}.safetensors"
         assert message in swap(path, people, tmp_path / "a.png", status=2).err
+
+
+def test_an_exported_generator_gives_the_same_pixels(checkpoint, monkeypatch):
+    monkeypatch.setattr(
+        exported.log, "info", lambda *notice: pytest.fail(str(notice))
+    )  # no fallback
+    architecture = Method.named("checkpoint", path=checkpoint).architecture()
+    tensors = read_checkpoint(checkpoint, "generator")[1]
+    face = Face.around(np.array(ARCFACE_112) + np.array([80, 50]))
+    eager, graph = (
+        architecture.load(tensors, checkpoint, "cpu", export)(
+            Shot(frame_of(0), face), Shot(frame_of(1), face), 0
+        )
+        for export in (False, True)
+    )
+    assert np.abs(eager.astype(int) - frame_of(1)).max() > 20
+    assert np.abs(eager.astype(int) - graph).max() <= 1
