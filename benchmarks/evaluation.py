@@ -68,6 +68,7 @@ def side_by_side(protocol: Path, cache: Path) -> tuple[float, int]:
         ]
         worst = max(abs(theirs - ours) / max(abs(ours), 1e-9) for theirs, ours in figures)
         print(f"largest relative difference from {name}: {worst:.1e}", flush=True)
+        assert worst < 1e-3, "the scripts must compute the same figures"
     return cold.seconds, results.record.computed["inception"]
 
 

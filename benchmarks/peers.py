@@ -1,7 +1,7 @@
 """The two scripts that hifibench is timed against: python peers.py usual|competent PAIRS DIR...
 
 Both use hifibench's face finder, crops and torch modules, so all three give the same numbers.
-Neither does needless work: for each method, a frame is searched once and embedded once.
+For each method, a frame is searched once and embedded once.
 """
 
 import json

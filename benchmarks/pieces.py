@@ -1,4 +1,7 @@
-"""Fréchet arithmetic, frame sampling and start-up: python benchmarks/pieces.py SCRATCH"""
+"""Fréchet arithmetic, frame sampling and start-up: python benchmarks/pieces.py SCRATCH
+
+pytorch-fid needs a SciPy older than 1.18.
+"""
 
 import sys
 import time
@@ -6,6 +9,7 @@ import timeit
 from collections.abc import Callable
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import workload
@@ -50,6 +54,12 @@ def sampling(scratch: Path) -> None:
         frames = ((n, capture.read()[1]) for n in range(max(wanted) + 1))
         return [frame[..., ::-1] for n, frame in frames if n in wanted]
 
+    def references() -> int:
+        with av.open(str(path)) as container:
+            decoder = container.streams.video[0].codec_context
+            decoder.skip_frame, decoder.thread_count = "NONREF", 1
+            return sum(1 for _ in container.decode(video=0))
+
     def ours() -> list[np.ndarray]:
         return [decoded[0] for _, decoded in decode_frames(MediaFile(path).open, wanted)]
 
@@ -60,6 +70,7 @@ def sampling(scratch: Path) -> None:
         for f in (read_loop, ours)
     )
     print(f"  by CPU time: {quick:.3f} s, OpenCV {slow:.3f} s: {slow / quick:.1f}×")
+    print(f"  decoding the reference frames alone: {best(references):.3f} s")
     print(f"  same pixels: {np.array_equal(read_loop(), ours())}")
 
 

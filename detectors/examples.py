@@ -62,7 +62,9 @@ def gather_examples(recipe: DetectorRecipe, data: Path, cache: Cache, device: st
         for pair in task:
             target, source = real(pair.target), real(pair.frames[-1])
             for name in swaps if target.face and source.face else ():
-                swaps[name][pair.pair_id] = keep(*sighter.swap(name, pair, source, target))
+                swaps[name][pair.pair_id] = keep(
+                    *sighter.swap(name, pair, source, target, lambda swap: swap.key() in shelf)
+                )
             yield bar.update()
 
     with progress("Cropping", len(pairs), unit="pair") as bar, full_precision(), threads_each(1):

@@ -42,7 +42,9 @@ class Shelf:
             keys = _open(shard).column("key")
             keys.validate(full=True)
         except (pa.ArrowException, OSError, KeyError, ValueError):
-            return _discard(shard)
+            with suppress(OSError):
+                _is_intact(shard)  # which deletes it only if its content is at fault
+            return
         for row, key in enumerate(keys.to_pylist()):
             self._rows[key].append((shard, row))
 
@@ -127,18 +129,18 @@ def _open(shard: Path) -> pa.Table:
 
 def _verified_values(shard: Path, discard: bool = True) -> pa.ChunkedArray | None:
     with suppress(FileNotFoundError):
-        with shard.open("rb") as file:
-            intact = hashlib.file_digest(file, "sha256").hexdigest() == shard.stem
-        if intact:
+        if _is_intact(shard, discard):
             with suppress(OSError):
                 os.utime(shard)  # pruning goes by last use
             return _open(shard).column("value")
-        if discard:
-            _discard(shard)
     return None
 
 
-def _discard(shard: Path) -> None:
-    log.warning("The cache shard %s is damaged; its contents will be computed again.", shard)
-    with suppress(OSError):
-        shard.unlink()
+def _is_intact(shard: Path, discard: bool = True) -> bool:
+    with shard.open("rb") as file:
+        intact = hashlib.file_digest(file, "sha256").hexdigest() == shard.stem
+    if discard and not intact:
+        log.warning("The cache shard %s is damaged; its contents will be computed again.", shard)
+        with suppress(OSError):
+            shard.unlink()
+    return intact

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, groupby
 
 from ..cache.store import Cache
@@ -10,6 +11,7 @@ from ..core.once import Once
 from ..core.progress import progress
 from ..core.workers import run_all
 from ..datasets.dataset import Pair
+from ..faces.face import Face
 from ..media.degradations import Degradation
 from ..media.frames import Frame
 from ..metrics.metric import NetworkMetric
@@ -70,9 +72,9 @@ class Extraction:
             {"faces": self.sighter.searched} | {n: e.computed for n, e in self.extractors.items()}
         )
 
-    def check_crops(self, name: str) -> None:
+    def check_crops(self, name: str, early: bool = False) -> None:
         if self.plan.supplies[name].may_be_crops:
-            refuse_crops(name, self.plan.table.pairs, self.reals, self.swaps[name])
+            refuse_crops(name, self.plan.table.pairs, self.reals, self.swaps[name], early)
 
     def _needs(self, metrics: Iterable[NetworkMetric]) -> Needs:
         needs = defaultdict(list)
@@ -96,15 +98,21 @@ class Extraction:
             if copied := self.plan.protocol.methods[name].copies:
                 self.swaps[name][pair.pair_id] = source if copied == "source" else target
                 continue
-            swap, pixels = self.sighter.swap(name, pair, source, target)
+            suffices = partial(self._has_all, target, needs)
+            swap, pixels = self.sighter.swap(name, pair, source, target, suffices)
             if swap.digest:
-                swap = self.glances.take(
-                    swap, target.face.rescaled(target.size, swap.size), pixels, synthetic=True
-                )
+                swap = self.glances.take(swap, _place(target, swap), pixels, synthetic=True)
             _extract(swap, pixels, needs)
             self.swaps[name][pair.pair_id] = swap
             if len(self.swaps[name]) == _EARLY_CHECK_PAIRS:
-                self.check_crops(name)
+                self.check_crops(name, early=True)
+
+    def _has_all(self, target: Sighting, needs: Needs, swap: Sighting) -> bool:
+        keys = [
+            (feature_key(swap.key(), step), users) for step, users in needs.items() if swap.face
+        ]
+        has_features = all(key in extractor for key, users in keys for extractor in users)
+        return has_features and swap.key(_place(target, swap)) in self.glances
 
 
 def tasks_of(pairs: Sequence[Pair]) -> list[Sequence[Pair]]:
@@ -113,6 +121,12 @@ def tasks_of(pairs: Sequence[Pair]) -> list[Sequence[Pair]]:
     return [
         g[start : start + _TASK_PAIRS] for g in groups for start in range(0, len(g), _TASK_PAIRS)
     ]
+
+
+def _place(target: Sighting, swap: Sighting) -> Face:
+    """Where the target's face lies in a swap."""
+    assert target.face is not None
+    return target.face.rescaled(target.size, swap.size)
 
 
 def _draining(extractor: Extractor) -> Iterator[None]:

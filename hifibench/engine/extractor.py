@@ -43,6 +43,9 @@ class Extractor:
     def model(self) -> Model:
         return self._model(None)
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._shelf
+
     def claim(self, key: str) -> bool:
         """Whether the caller is the one who must submit this crop."""
         with self._lock:

@@ -22,6 +22,9 @@ class Glances:
         self._thumbnails = thumbnails
         self._shelf = cache.shelf("glances", ENGINE_VERSION, thumbnails)
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._shelf
+
     def take(self, frame: Sighting, face: Face, pixels: GetPixels, synthetic: bool) -> Sighting:
         if (key := frame.key(face)) not in self._shelf:
             views = cv2.cvtColor(

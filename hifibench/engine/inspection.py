@@ -14,6 +14,7 @@ from ..networks.landmarks import head_angles
 from .glances import Glances
 from .sighting import Sighting
 
+_STRETCH = 0.04  # sides rounded to multiples of 16 stay within this
 _CROP_SCALE = 1.2  # a swap's face is rarely this much larger or smaller than its target's
 
 
@@ -80,34 +81,40 @@ def inspect_method(
 
 
 def refuse_crops(
-    name: str, pairs: Sequence[Pair], reals: Mapping[Frame, Sighting], swaps: Mapping[str, Sighting]
+    name: str,
+    pairs: Sequence[Pair],
+    reals: Mapping[Frame, Sighting],
+    swaps: Mapping[str, Sighting],
+    early: bool = False,
 ) -> None:
-    """Refuse results that are crops of the face, where whole frames are expected.
-
-    They are squares of their own where the frames are not, or their faces fill another share of
-    the picture than the real ones do.
-    """
-    squares, zooms = [], []
+    """Refuse results that are not whole frames: they have another shape than the real ones, or
+    their faces fill another share of the picture. An `early` check has seen only some pairs, so it
+    refuses only if none of them has the right shape."""
+    misshapen, zooms = [], []
     for pair in pairs:
         if (swap := swaps.get(pair.pair_id)) and swap.digest:
             target, source = reals[pair.target], reals[pair.frames[-1]]
-            squares.append(_is_square(swap) and not _is_square(target) and swap.size != source.size)
-            if swap.face:
-                # A result on the source's frame is a whole frame, and is reported as exchanged.
-                like = [target, source] if swap.size == source.size else [target]
+            # A result on the source's frame is a whole frame, and is reported as exchanged.
+            like = [target, source] if swap.size == source.size else [target]
+            misshapen.append(min(abs(_aspect(swap) - _aspect(real)) for real in like) > _STRETCH)
+            if swap.face and not early:
                 zooms.append(min((_zoom(swap) - _zoom(real) for real in like), key=abs))
-    if 2 * sum(squares) > len(squares) or (zooms and abs(median(zooms)) > np.log(_CROP_SCALE)):
-        raise InputError(
-            f"method {name}: its results look like face crops, not whole frames, or like crops "
-            "that were pasted back with other transforms than theirs. Declare them with "
-            f"--set methods.{name}.transforms=FILE, the transforms.csv of `pairs --align`, "
-            f"or, if they are whole frames, with --set methods.{name}.whole_frames=true. "
-            "A Python function declares crops with Function(swap, align=...)."
-        )
+    if all(misshapen) if early and misshapen else 2 * sum(misshapen) > len(misshapen):
+        cause = "have another aspect ratio than their targets. Resize stretched frames back"
+    elif zooms and abs(median(zooms)) > np.log(_CROP_SCALE):
+        cause = "have faces of another size than their targets'"
+    else:
+        return
+    raise InputError(
+        f"method {name}: its results {cause}.\nIf they are face crops, give their own transforms: "
+        f"--set methods.{name}.transforms=FILE, the transforms.csv of `pairs --align`, or "
+        "Function(swap, align=...) in Python.\n"
+        f"To score them as they are: --set methods.{name}.whole_frames=true"
+    )
 
 
-def _is_square(frame: Sighting) -> bool:
-    return abs(frame.size[0] / frame.size[1] - 1) < 0.02
+def _aspect(frame: Sighting) -> float:
+    return float(np.log(frame.size[0] / frame.size[1]))
 
 
 def _zoom(frame: Sighting) -> float:

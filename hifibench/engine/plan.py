@@ -11,6 +11,7 @@ from ..core.errors import InputError, Problems
 from ..core.progress import log, progress
 from ..datasets.dataset import PairTable
 from ..media.frames import Frame
+from ..methods.files import FfppFakes
 from ..methods.method import Supply
 from ..networks.scores import Scores
 from ..protocol.model import Protocol
@@ -89,7 +90,10 @@ def _supplies(
             f"the tree holds none of {', '.join(absent)}; add a row with --method NAME=PATH"
         )
     if absent:
-        log.info("Found %s. Not in the tree: %s.", ", ".join(present), ", ".join(absent))
+        found = [name for name in present if isinstance(protocol.methods[name], FfppFakes)]
+        log.info(
+            "Found %s. Not in the tree: %s.", ", ".join(found) or "no fakes", ", ".join(absent)
+        )
     supplies = {}
     for name in [name for name in names if name in present]:
         with problems.collect(f"method {name}: "):

@@ -21,6 +21,8 @@ class Ranks:
     def __init__(self) -> None:
         distributed.init_process_group("gloo", timeout=timedelta(days=7))
         self.rank, self.count = distributed.get_rank(), distributed.get_world_size()
+        # Heartbeats have a group of their own, so that a machine that hangs is noticed too.
+        self._hearts: Any = distributed.new_group(timeout=timedelta(minutes=10))
         if gpus := torch.cuda.device_count():
             torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % gpus)
 
@@ -41,13 +43,15 @@ class Ranks:
     def watching(self) -> Iterator[None]:
         """End this process within seconds if another dies, on whichever machine it ran."""
         busy = [1]
+        with _together():
+            distributed.barrier()  # ranks take unequally long to hash their inputs
 
         def watch() -> None:
             anyone_busy = torch.ones(1)
             while anyone_busy.item():
                 time.sleep(0.25)
                 with _together():
-                    distributed.all_reduce(anyone_busy.fill_(busy[0]))
+                    distributed.all_reduce(anyone_busy.fill_(busy[0]), group=self._hearts)
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()

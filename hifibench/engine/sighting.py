@@ -51,6 +51,9 @@ class Sighting:
         ).hexdigest()[:32]
 
 
+Suffices = Callable[[Sighting], bool]
+
+
 class Sighter:
     """Thread-safe. Decodes a frame, and looks for its faces, only if the cache cannot answer."""
 
@@ -73,11 +76,13 @@ class Sighter:
             return largest(found) or self.plan.table.landmarks.get(frame), len(found) < 2
 
         read, codec = partial(self.reader.read, frame), self.plan.table.dataset.codec
-        return self._sight(self.plan.contents[frame], read, codec, choose, frame)
+        return self._sight(self.plan.contents[frame], read, codec, choose, frame, lambda _: True)
 
     def swap(
-        self, name: str, pair: Pair, source: Sighting, target: Sighting
+        self, name: str, pair: Pair, source: Sighting, target: Sighting, suffices: Suffices
     ) -> tuple[Sighting, GetPixels]:
+        """`suffices` says whether the caller needs no pixels of a remembered swap. If it does, the
+        swap is identified anew, since a generator may not give the same pixels twice."""
         protocol, supply = self.plan.protocol, self.plan.supplies[name]
         given = self.plan.table.landmarks.get(pair.target)
         order = Order(
@@ -103,7 +108,7 @@ class Sighter:
         )
         codec = protocol.methods[name].codec or supply.codec
         return self._sight(
-            recipe or None, partial(supply.produce, order), codec, choose, "the swap"
+            recipe or None, partial(supply.produce, order), codec, choose, "the swap", suffices
         )
 
     def shot(self, frame: Frame, sighting: Sighting) -> Shot:
@@ -117,6 +122,7 @@ class Sighter:
         declared_codec: str | None,
         choose: Callable[[GetFaces, Size], tuple[Face | None, bool]],
         name: object,
+        suffices: Suffices | None,
     ) -> tuple[Sighting, GetPixels]:
         """`recipe` identifies what `read` gives, if that can be known without calling it."""
         quantiser = self.plan.protocol.equalise
@@ -125,7 +131,13 @@ class Sighter:
         def produce() -> tuple[Pixels, str]:
             return (h264(read()[0], quantiser), "h264") if quantiser else read()
 
-        known = self._pictures.get(recipe) if recipe else None
+        known = self._pictures.get(recipe) if recipe and suffices else None
+        if (
+            known
+            and self.plan.protocol.swap_faces == "find"
+            and json.loads(known)[0] not in self._faces
+        ):
+            known = None
         try:
             digest, width, height, codec = json.loads(known) if known else _describe(*produce())
         except FrameError as error:
@@ -146,6 +158,8 @@ class Sighter:
         face, alone = choose(faces, (width, height))
         status, reason = ("ok", None) if face else (NoFace.status, f"{name}: no face found")
         sighting = Sighting(status, reason, digest, (width, height), codec, face, alone)
+        if known and suffices and not suffices(sighting):
+            return self._sight(recipe, read, declared_codec, choose, name, None)
         return sighting, lambda: produce()[0]
 
 

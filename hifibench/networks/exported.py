@@ -31,8 +31,10 @@ def exported_forward(module: nn.Module, name: str, graphs: Shelf, batches: bool 
 
     def compile_for(shape: tuple[int, ...]) -> Forward:
         if (graph := graphs.get(str(shape))) is None:
-            graphs.put(str(shape), graph := _checked_graph(module, name, shape, batches))
-            graphs.flush()
+            graph = _checked_graph(module, name, shape, batches)
+            if graph:  # a failure may pass, as when memory was short
+                graphs.put(str(shape), graph)
+                graphs.flush()
         return _graph_forward(graph, name) if graph else torch_forward(module, "cpu")
 
     compiled = Once(compile_for)

@@ -10,12 +10,14 @@ from torch import nn
 from ..core.arrays import Array
 from .network import Forward
 
+# A GPU takes one batch at a time, which bounds its memory, while other workers prepare theirs.
+_GPU_TURN = threading.Lock()
+
 
 def torch_forward(module: nn.Module, device: str) -> Forward:
     module = module.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     on_gpu = device != "cpu"
-    # A GPU takes one batch at a time, which bounds its memory, while other workers prepare theirs.
-    turn = threading.Lock() if on_gpu else nullcontext()
+    turn = _GPU_TURN if on_gpu else nullcontext()
     fits = 1 << 30
 
     def attempt(crops: Array) -> Array:

@@ -54,7 +54,8 @@ def caption(column: ColumnRecord) -> str:
 
 def scope(sheet: Sheet) -> str:
     pairs, name = sheet.results.pairs, sheet.results.record.protocol["name"]
-    return f"{name}, {len(pairs):,} pairs in {pairs['group'].nunique():,} groups"
+    groups = pairs["group"].nunique()
+    return f"{name}, {len(pairs):,} pairs in {groups:,} group{'s' * (groups != 1)}"
 
 
 class Tabulator:

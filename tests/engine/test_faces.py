@@ -106,6 +106,13 @@ def test_results_at_another_size_are_scored_and_recorded(people):
     assert results.record.methods["m"].scale == 2
 
 
+def test_stretched_results_are_refused(people):
+    with pytest.raises(hifibench.InputError, match="another aspect ratio"):
+        hifibench.run(
+            folder_protocol(people), methods={"m": lambda s, t: cv2.resize(t, (320, 180))}
+        )
+
+
 def test_the_largest_real_face_and_the_swap_that_overlaps_it(tmp_path):
     def two(main, bystander, zoom=0.8):
         frame = frame_of(main, size=(448, 224), left=20)

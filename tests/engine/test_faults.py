@@ -186,11 +186,13 @@ def test_fifty_kills_in_a_row_lose_nothing(job, tmp_path, empty_cache):
     duration, chance, kills = time.monotonic() - began, random.Random(0), 0
     forget()
     while kills < 50:
+        finished = set(empty_cache.glob("shelves/*/*/[!.]*"))
         process = start()
         process.join(chance.uniform(0, duration))
         process.kill()
         process.join()
         assert process.exitcode in (0, -signal.SIGKILL)
+        assert finished <= set(empty_cache.glob("shelves/*/*/[!.]*"))
         assert_same(tmp_path / "run", job[1])
         kills += process.exitcode != 0
         if process.exitcode == 0:

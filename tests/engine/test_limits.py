@@ -4,6 +4,7 @@ import resource
 import struct
 import subprocess
 import sys
+import zipfile
 import zlib
 
 import pytest
@@ -51,6 +52,22 @@ def test_table_rows(tmp_path):
     assert "2,000,000 rows" in capped(
         "-m", "hifibench", "run", "demo", "--set", "dataset.kind=pairs", "--data", tmp_path
     )
+
+
+def test_table_bytes(tmp_path):
+    with (tmp_path / "pairs.csv").open("wb") as file:
+        file.truncate(500_000_001)
+    assert "500,000,000 bytes" in capped(
+        "-m", "hifibench", "run", "demo", "--set", "dataset.kind=pairs", "--data", tmp_path
+    )
+
+
+def test_a_zip_member_that_claims_to_be_huge(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.png", b"x")
+        archive.filelist[0].file_size = 3 << 30
+    with pytest.raises(Unreadable, match="past the limit"):
+        MediaFile(tmp_path / "a.zip", "a.png").open()
 
 
 @pytest.mark.parametrize("side", [9_000, 12_000, 60_000])

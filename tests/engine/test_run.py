@@ -5,16 +5,20 @@ import shutil
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.cli import hifibench as cli
 from support.faces import LIGHT_METRICS, folder_protocol, frame_of, pixels_of, save
 
 import hifibench
+from hifibench.baselines.warp import Warp
 
 METHODS = {
     "warp": {"kind": "warp"},
@@ -270,3 +274,55 @@ def test_the_london_protocol(shared, tmp_path):
     assert results.value("copy-source", "shape") == results.value("copy-target", "expression") == 0
     assert 0 < results.value("warp", "shape") < results.value("copy-target", "shape")
     assert results.value("copy-source", "expression") > 1
+
+
+def test_a_generator_that_does_not_repeat_itself_cannot_poison_the_cache(
+    people, empty_cache, monkeypatch
+):
+    def run(method, metric):
+        return hifibench.run(folder_protocol(people), methods={"m": method}, only=[metric]).value(
+            "m", metric
+        )
+
+    monkeypatch.setattr(
+        Warp, "load", lambda *_: lambda source, target, seed: 255 - (255 - target.pixels) // 2
+    )
+    run({"kind": "warp"}, "pose")
+    monkeypatch.setattr(Warp, "load", lambda *_: lambda source, target, seed: target.pixels)
+    plain = run({"kind": "warp"}, "smd2")
+    assert run(lambda source, target: 255 - (255 - target) // 2, "smd2") < plain / 2
+
+
+def test_a_callers_reduced_precision_is_suspended_and_restored(people, empty_cache, request):
+    matmul, seen = torch.backends.cuda.matmul, set()
+    request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
+    matmul.fp32_precision = "tf32"
+    hifibench.run(
+        folder_protocol(people),
+        only=["smd2"],
+        methods={"m": lambda s, t: seen.add(matmul.fp32_precision)},
+    )
+    assert (seen, matmul.fp32_precision) == ({"ieee"}, "tf32")
+
+
+@settings(max_examples=15)
+@given(
+    st.fixed_dictionaries(
+        {
+            "metrics.id.top_k": st.integers(1, 2),
+            "metrics.id.gallery": st.sampled_from(["all", "sources"]),
+            "dataset.partners": st.integers(1, 2),
+        }
+    ),
+    st.floats(0, 1),
+    st.text("ab", min_size=1),
+)
+def test_a_signature_changes_exactly_when_a_deciding_setting_does(people, deciding, least, name):
+    def signature(**changes):
+        results = hifibench.run(
+            folder_protocol(people), methods={name: METHODS["floor"]}, only=["id"], set=changes
+        )
+        return results.summary.at[0, "signature"]
+
+    as_by_default = set(deciding.values()) == {1, "all"}
+    assert (signature(**deciding, min_coverage=least, name=name) == signature()) == as_by_default

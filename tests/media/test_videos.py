@@ -28,6 +28,7 @@ KINDS = {
     "matroska.mkv": {},
     "h264.avi": {},
     "mpeg4.avi": {"codec": "mpeg4"},
+    "vp8.webm": {"codec": "libvpx"},
     "UPPER.MOV": {},
 }
 
@@ -132,3 +133,12 @@ def test_what_is_not_a_video_is_unreadable(videos, tmp_path, monkeypatch, conten
     (tmp_path / "real.mp4").write_bytes(videos["b-frames.mp4"].read_bytes())
     (path := tmp_path / "fake.mp4").write_bytes(content)
     assert isinstance(read(path, [0])[0], Unreadable)
+
+
+@given(st.sampled_from(list(KINDS)), st.floats(0, 1), st.binary(min_size=1, max_size=8))
+def test_any_damage_gives_pixels_or_a_status(videos, name, place, noise):
+    content = bytearray(videos[name].read_bytes())
+    at = int(place * len(content))
+    content[at : at + len(noise)] = noise
+    (path := videos[name].with_name(f"fuzzed-{name}")).write_bytes(content)
+    assert all(isinstance(f, FrameError) or f.shape[2] == 3 for f in read(path, [3, 20, 44]))
