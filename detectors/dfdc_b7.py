@@ -53,6 +53,7 @@ class DfdcB7(TorchNetwork):
         ),
     )
     outputs = VERDICT
+    exportable = False  # in ONNX Runtime its output drifts by over 1e-4
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .classifiers import load_b7s

@@ -33,6 +33,7 @@ class Sbi(TorchNetwork):
         "(https://drive.google.com/open?id=1X0-NYT8KPursLZZdxduRQju6E52hauV0)",
     )
     outputs = VERDICT
+    exportable = False  # in ONNX Runtime its output drifts by over 1e-4
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .classifiers import load_sbi

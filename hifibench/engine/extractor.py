@@ -82,7 +82,7 @@ class Extractor:
 
 def load_model(network: Network, cache: Cache, device: str) -> Model:
     """The network on the quickest path that gives its numbers."""
-    if exports(device) and isinstance(network, TorchNetwork):
+    if exports(device) and isinstance(network, TorchNetwork) and network.exportable:
         from ..networks.exported import exported_forward
 
         crop, module = network.build(obtain(network))

@@ -49,6 +49,8 @@ class Network(Weighted):
 class TorchNetwork(Network):
     """A network whose module also serves, frozen, inside training losses."""
 
+    exportable: ClassVar[bool] = True  # false keeps it in torch on a CPU too
+
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         """The crop, and a differentiable module from N×3×H×W RGB in 0…1 to N rows."""
         raise TypeError(f"{type(self).__name__} must define build()")

@@ -59,8 +59,7 @@ def test_the_engines_cpu_path_passes_the_parity_fixtures(kind, empty_cache):
     network = Network.named(kind)
     model, values = load_model(network, Cache(), "cpu"), network.outputs.get("fake", slice(None))
     assert_parity(kind, lambda crops: model.forward(crops)[:, values])
-    (graph,) = empty_cache.glob("shelves/graphs/*/*")
-    assert graph.stat().st_size > 1e7 or kind == "sbi"  # whose graph may fail its check
+    assert any(empty_cache.glob("shelves/graphs/*/*")) == (kind not in ("dfdc-b7", "sbi"))
 
 
 def test_a_module_that_tracing_gets_wrong_stays_in_torch():
