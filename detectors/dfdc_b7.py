@@ -53,7 +53,7 @@ class DfdcB7(TorchNetwork):
         ),
     )
     outputs = VERDICT
-    exportable = False  # in ONNX Runtime its output drifts by over 1e-4
+    exportable = False  # its ONNX graph does not pass the check against the module
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .classifiers import load_b7s
