@@ -16,10 +16,13 @@ import workload
 from pytorch_fid.fid_score import calculate_frechet_distance
 from timing import command
 
+import hifibench
 from hifibench.datasets.ffpp import sample_frames
+from hifibench.faces.face import Size
 from hifibench.media.frames import MediaFile
 from hifibench.media.videos import decode_frames
 from hifibench.metrics.frechet import frechet_distance
+from hifibench.metrics.metric import Features, Metric
 
 
 def best(function: Callable[[], object], repeat: int = 3) -> float:
@@ -45,9 +48,18 @@ def frechet() -> None:
     print(f"  relative difference {abs(values[1] / values[0] - 1):.1e}")
 
 
-def sampling(scratch: Path) -> None:
-    workload.write_video(path := scratch / "sampling.mp4", workload.FACES[0][0], 500)
-    wanted = set(sample_frames(500, 10))
+def kid() -> None:
+    swap, real = np.random.default_rng(0).random((2, 10_000, 2048), np.float32)
+    rows = np.arange(10_000)
+    features = Features(swap, rows >= 0, rows // 20, rows, real, rows, rows >= 0, rows, rows)
+    seconds = best(lambda: Metric.named("kid", network="any").score(features), 1)
+    print(f"KID of 10,000 × 2,048, with its interval: {seconds:.1f} s")
+
+
+def sampling(scratch: Path, length: int, size: Size) -> None:
+    path = scratch / f"sampling-{length}-{size[1]}.mp4"
+    workload.write_video(path, workload.FACES[0][0], length, size)
+    wanted = set(sample_frames(length, 10))
 
     def read_loop() -> list[np.ndarray]:
         capture = cv2.VideoCapture(str(path))
@@ -64,7 +76,10 @@ def sampling(scratch: Path) -> None:
         return [decoded[0] for _, decoded in decode_frames(MediaFile(path).open, wanted)]
 
     slow, quick = best(read_loop), best(ours)
-    print(f"10 of 500 frames at 720p: {quick:.3f} s, OpenCV {slow:.3f} s: {slow / quick:.1f}×")
+    print(
+        f"10 of {length:,} frames at {size[1]}p: {quick:.3f} s, "
+        f"OpenCV {slow:.3f} s: {slow / quick:.1f}×"
+    )
     slow, quick = (
         min(timeit.repeat(f, timer=time.process_time, number=1, repeat=3))
         for f in (read_loop, ours)
@@ -83,10 +98,13 @@ def start_up(scratch: Path) -> None:
         ["run", "demo", "--out", demo],
     ):
         print(f"{arguments[0]}: {min(command(*arguments).seconds for _ in range(3)):.2f} s")
+    print(f"hifibench.run: {best(lambda: hifibench.run('demo')):.2f} s")
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     frechet()
-    sampling(folder)
+    kid()
+    sampling(folder, 500, (1280, 720))
+    sampling(folder, 4000, (1920, 1080))
     start_up(folder)

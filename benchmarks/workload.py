@@ -13,6 +13,7 @@ from skimage import data
 
 from hifibench.core.arrays import Pixels
 from hifibench.datasets.orl import Orl
+from hifibench.faces.face import Size
 from hifibench.media.images import read_image, write_image
 
 METHODS = [f"method{n}" for n in range(5)]
@@ -36,7 +37,7 @@ def add_seeded_weights(folder: Path) -> None:
     add_seeded("cosface", "hopenet", "deep3d", "inception")
 
 
-def write_video(path: Path, face: Pixels, length: int) -> None:
+def write_video(path: Path, face: Pixels, length: int, size: Size = (1280, 720)) -> None:
     """A face that sways before a panning photograph, at the rate factor of FF++'s c23."""
     if path.exists():
         return
@@ -45,13 +46,15 @@ def write_video(path: Path, face: Pixels, length: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 25, {"crf": "23", "preset": "veryfast"})
-        stream.width, stream.height = 1280, 720
+        stream.width, stream.height = size
         for n in range(length):
             frame = scenery[n % 280 :][:720, n % 520 :][:, :1280].copy()
             turn = cv2.getRotationMatrix2D((138, 168), 6 * np.sin(n / 11), 1)
             turn[:, 2] += 500 + 40 * np.sin(n / 23), 180
             cv2.warpAffine(face, turn, (1280, 720), frame, borderMode=cv2.BORDER_TRANSPARENT)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(cv2.resize(frame, size), "rgb24"))
+            )
         container.mux(stream.encode(None))
 
 

@@ -1,6 +1,7 @@
 """After any fault, the same command again ends with the unbroken run's numbers."""
 
 import errno
+import itertools
 import json
 import multiprocessing
 import os
@@ -9,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +23,7 @@ from support.faces import folder_protocol, frame_of, save
 from support.interrupted import assert_same, run_saving_often
 
 import hifibench
+from hifibench.baselines.warp import Warp, warp
 from hifibench.results.folder import TABLES
 from hifibench.results.folder import save as save_run
 
@@ -148,6 +151,26 @@ def test_ctrl_c_keeps_the_finished_work(job, empty_cache, request):
     again = hifibench.run(job[0])
     assert again.record.computed["faces"] == 1
     pd.testing.assert_frame_equal(again.samples, job[1].samples, atol=1e-3)
+
+
+def test_ctrl_c_stops_the_commands_workers(job, tmp_path, empty_cache, monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    calls = itertools.count()
+
+    def interrupting(source, target, seed):
+        if next(calls) == 0:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.5)
+        return warp(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Warp, "load", lambda *_: interrupting)
+        cli("run", job[0], "--workers", 2, "--out", tmp_path / "run", status=130)
+    assert next(calls) <= 2
+    assert not (tmp_path / "run").exists()
+    assert "faces 12" not in cli("run", job[0], "--out", tmp_path / "run").err
+    assert_same(tmp_path / "run", job[1])
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import shutil
 import zipfile
 
 import av
+import cv2
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -12,11 +13,13 @@ from hypothesis import strategies as st
 from support.cli import hifibench as cli
 from support.faces import (
     LIGHT_METRICS,
+    frame_of,
     number_on,
     pixels_of,
     save,
     video_of,
     write_csv,
+    write_splits,
     write_video,
 )
 from support.ffpp import PAIRS, VIDEOS, original
@@ -254,3 +257,20 @@ def test_a_cut_off_original_and_a_result_at_another_rate_are_noted(tree, tmp_pat
     write_video(tmp_path / "results/012_026.mp4", video_of(6, 46), rate=48)
     notes = hifibench.run(PROTOCOL, data=tree, methods={"m": tmp_path / "results"}).record.notes
     assert "m: 1 videos have neither original's length (012_026.mp4)" in " ".join(notes)
+
+
+def test_videos_named_source_first_are_reported_as_exchanged(tmp_path):
+    def clip(person, tilt):
+        turn = cv2.getRotationMatrix2D((136, 100), tilt, 1)
+        return [cv2.warpAffine(frame_of(person), turn, (256, 192))] * 3
+
+    tilts = {0: 15, 4: -15}
+    write_splits(tmp_path / "splits", test=[["000", "004"]])
+    for target, source in (0, 4), (4, 0):
+        write_video(original(tmp_path, f"00{target}"), clip(target, tilts[target]))
+        write_video(tmp_path / f"right/00{target}_00{source}.mp4", clip(source, tilts[target]))
+        write_video(tmp_path / f"wrong/00{source}_00{target}.mp4", clip(source, tilts[target]))
+    results = hifibench.run(
+        PROTOCOL, data=tmp_path, methods={n: tmp_path / n for n in ("right", "wrong")}
+    )
+    assert [method.roles_exchanged for method in results.record.methods.values()] == [False, True]

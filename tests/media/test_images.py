@@ -37,6 +37,7 @@ def test_lossless_formats(tmp_path, name):
         ("a.gif", "P", 15),
         ("a.jpg", "CMYK", 2),
         ("a.jpg", "RGB", 3),
+        ("a.avif", "RGB", 4),
     ],
 )
 def test_colour_modes(tmp_path, name, mode, error):
