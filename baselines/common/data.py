@@ -17,13 +17,11 @@ from hifibench.core.arrays import Array, Pixels
 from hifibench.core.devices import cores, full_precision
 from hifibench.core.errors import InputError
 from hifibench.core.hashing import key_of
-from hifibench.core.once import Once
 from hifibench.core.progress import log, progress
 from hifibench.core.workers import run_all
 from hifibench.datasets.dataset import Dataset
 from hifibench.faces.align import transform
 from hifibench.faces.face import largest, size_of
-from hifibench.faces.finder import Find
 from hifibench.media.failures import Unreadable
 from hifibench.media.frames import DECODER_VERSION
 from hifibench.media.images import decode_image, encode_image
@@ -185,8 +183,7 @@ class Faces:
 
     def _aligned(self, listed: list[_Image]) -> list[_Image]:
         """Those that have a crop. For the others, the cache keeps the reason."""
-        finder = self.data.finder
-        find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
+        find = self.data.finder.on_demand()
         crop = self.framing.crop()
 
         def align(image: _Image) -> Iterator[tuple[str, bytes]]:

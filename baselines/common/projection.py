@@ -1,5 +1,6 @@
 """A morphable model's 68 landmarks in the image. The rest of its mesh is never computed."""
 
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +17,7 @@ from hifibench.weights.tensors import read_arrays
 _ROWS = 68 * 3
 
 
-class Projection(nn.Module):
+class Projection(nn.Module, ABC):
     mean: Tensor
     basis: Tensor
 
@@ -30,8 +31,9 @@ class Projection(nn.Module):
     def fitted_to(self, regressor: nn.Module) -> Self:
         return self
 
+    @abstractmethod
     def project(self, rows: Tensor) -> Tensor:
-        raise NotImplementedError
+        """N×68×2 pixels, from the regressor's rows."""
 
     def shape(self, coefficients: Tensor) -> Tensor:
         """N×68×3, from identity and then expression coefficients: HifiFace's Equation 1."""

@@ -13,16 +13,13 @@ from ..cache.store import Cache
 from ..core.arrays import Pixels
 from ..core.devices import backend, one_torch_thread
 from ..core.hashing import key_of
-from ..core.once import Once
 from ..datasets.dataset import Pair
 from ..faces.face import Face, Shot, Size, counterpart, largest, size_of
-from ..faces.finder import Find
 from ..media.degradations import h264
 from ..media.failures import FrameError, NoFace
 from ..media.frames import DECODER_VERSION, Frame
 from ..media.reader import FrameReader
 from ..methods.method import Order
-from ..weights.fetch import obtain
 from .plan import Plan
 from .signatures import ENGINE_VERSION
 
@@ -67,8 +64,7 @@ class Sighter:
         self._faces = cache.shelf("faces", plan.finder, self._backend)
         stored = (frame for supply in plan.supplies.values() for frame in supply.frames)
         self.reader = FrameReader([*plan.contents, *stored], cache)
-        finder = plan.protocol.finder
-        self._find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
+        self._find = plan.protocol.finder.on_demand()
 
     def real(self, frame: Frame) -> tuple[Sighting, GetPixels]:
         def choose(faces: GetFaces, _: Size) -> tuple[Face | None, bool]:
@@ -81,8 +77,8 @@ class Sighter:
     def swap(
         self, name: str, pair: Pair, source: Sighting, target: Sighting, suffices: Suffices
     ) -> tuple[Sighting, GetPixels]:
-        """`suffices` says whether the caller needs no pixels of a remembered swap. If it does, the
-        swap is identified anew, since a generator may not give the same pixels twice."""
+        """`suffices` says whether a remembered swap will do without its pixels. If not, the swap
+        is identified anew, since a generator may not give the same pixels twice."""
         protocol, supply = self.plan.protocol, self.plan.supplies[name]
         given = self.plan.table.landmarks.get(pair.target)
         order = Order(

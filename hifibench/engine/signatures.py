@@ -1,6 +1,7 @@
 """The columns of a run, each with all that decides it besides the method."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -74,11 +75,10 @@ def sign_columns(plan: Plan, scene: dict[str, Any]) -> list[Column]:
         return Column(name, metric, signed, swept)
 
     columns = [column(name, metric) for name, metric in measured.items()]
-    for name in protocol.sweep.metrics if protocol.sweep else ():
-        for step in protocol.sweep.steps() if protocol.sweep else ():
-            columns.append(
-                column(name, measured[name].model_copy(update={"degradation": step}), swept=True)
-            )
+    if sweep := protocol.sweep:
+        for name, step in product(sweep.metrics, sweep.steps()):
+            degraded = measured[name].model_copy(update={"degradation": step})
+            columns.append(column(name, degraded, swept=True))
     return columns
 
 

@@ -6,13 +6,11 @@ from dataclasses import replace
 from ..cache.store import Cache
 from ..core.errors import InputError
 from ..core.hashing import key_of, seed_of
-from ..core.once import Once
 from ..datasets.dataset import Pair, PairTable
 from ..faces.face import Shot, largest
-from ..faces.finder import Find, Finder
+from ..faces.finder import Finder
 from ..media.failures import NoFace
 from ..media.frames import Frame
-from ..weights.fetch import obtain
 from ..weights.store import fingerprint
 from .method import Order, Supply
 
@@ -22,7 +20,7 @@ def with_wrong_sources(supply: Supply, table: PairTable, cache: Cache) -> Supply
     sources = {pair.source_identity: pair.frames[-1] for pair in table.pairs}
     decoys = {pair.pair_id: _decoy(pair, sources) for pair in table.pairs}
     finder = Finder.named("mtcnn")
-    find = Once[str, Find](lambda device: finder.load(obtain(finder), device))
+    find = finder.on_demand()
 
     def source_of(order: Order) -> Callable[[], Shot]:
         def source() -> Shot:

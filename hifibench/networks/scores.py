@@ -1,6 +1,7 @@
 """A detector that ran elsewhere, given as a table of its scores."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -22,13 +23,14 @@ class Scores(Network):
     files: UserPaths
 
     def check_lists(self, methods: Iterable[str]) -> None:
-        listed = {method for method, _ in self.read()}
+        listed = {method for method, _ in self.table}
         for method in sorted(set(methods) - listed):
             raise InputError(
                 f"{pick(self.files)}: no score of {method}, only of {some(sorted(listed), 10)}"
             )
 
-    def read(self) -> dict[tuple[str, str], float]:
+    @cached_property
+    def table(self) -> dict[tuple[str, str], float]:
         scores = {}
         for row in read_table(pick(self.files), ["method", "pair_id"], ["score"]):
             if (key := (row["method"], row["pair_id"])) in scores:
@@ -38,7 +40,7 @@ class Scores(Network):
 
     def look_up(self, method: str, pair_ids: Sequence[str]) -> tuple[Array, Array, Array]:
         """The swaps' scores, their targets', and which pairs have both."""
-        scores = self.read()
+        scores = self.table
         listed = np.array(
             [(method, name) in scores and (REAL, name) in scores for name in pair_ids]
         )
