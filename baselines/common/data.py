@@ -201,10 +201,13 @@ class Faces:
         def work(images: Sequence[_Image]) -> Iterator[None]:
             for image in images:
                 try:
-                    for key, value in reversed([*align(image)]):  # the plain key marks it as done
-                        self._crops.put(key, value)
+                    shelf, entries = self._crops, [*align(image)]
                 except InputError as error:
-                    refused.put(image.key, str(error).encode(errors="replace"))
+                    shelf, entries = refused, [(image.key, str(error).encode(errors="replace"))]
+                for file in self._versions(image.path):
+                    self._cache.check_unchanged(file)
+                for key, value in reversed(entries):  # the plain key marks it as done
+                    shelf.put(key, value)
                 yield bar.update()
 
         refused = self._cache.shelf("training", self._made_by, "refused")

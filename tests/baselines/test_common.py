@@ -78,6 +78,20 @@ def test_a_failing_disk_does_not_leave_images_out_for_good(miniature, monkeypatc
     assert len(faces_in(miniature / "faces")) == 8
 
 
+def test_an_image_replaced_after_hashing_is_not_kept_under_its_old_hash(
+    miniature, tmp_path, monkeypatch, empty_cache
+):
+    root = shutil.copytree(miniature / "faces", tmp_path / "faces")
+    first, read = min(root.glob("*/*")), data._read
+
+    def replaced_just_before(path):
+        return read(save(path, frame_of(9)) if path == first else path)
+
+    monkeypatch.setattr(data, "_read", replaced_just_before)
+    with pytest.raises(InputError, match="changed during the run"):
+        faces_in(root)
+
+
 def test_faces_are_aligned_and_encoded_once(miniature, monkeypatch):
     def chins(faces, compute):
         lookup = faces.derived("chins", 1, compute)
