@@ -1,11 +1,11 @@
 """A folder with a subfolder for each person, or with one image for each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.files import children, walk
-from ..media.images import IMAGE_SUFFIXES
+from ..media.images import PICTURE_SUFFIXES, looks_like_picture
 from .people import PeopleDataset, Person
 
 
@@ -18,15 +18,25 @@ class Folder(PeopleDataset):
         images = (
             path
             for path in walk(root)
-            if path.suffix.lower() in IMAGE_SUFFIXES
+            if path.suffix.lower() in PICTURE_SUFFIXES
             and (path.stem.isdecimal() or not self.numbered)
         )
         found = _by_stem(images, pad=True) if self.flat else images_by_person(root)
         return {name: Person(images, images) for name, images in found.items()}
 
+    def left_out(self, people: Mapping[str, Person]) -> list[Path]:
+        used = {image for person in people.values() for image in person.targets}
+        return [
+            path
+            for path in walk(self.folder)
+            if path not in used
+            and (path.stem.isdecimal() or not self.numbered)
+            and looks_like_picture(path)
+        ]
+
 
 def images_in(folder: Path) -> list[Path]:
-    return [path for path in children(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+    return [path for path in children(folder) if path.suffix.lower() in PICTURE_SUFFIXES]
 
 
 def images_by_person(root: Path) -> dict[str, list[Path]]:

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import PositiveInt
 
 from ..cache.store import Cache
-from ..core.errors import InputError
+from ..core.errors import InputError, some
 from ..media.frames import Frame, MediaFile
 from .dataset import Dataset, Pair
 
@@ -29,8 +29,18 @@ class PeopleDataset(Dataset):
     def everyone(self) -> Mapping[str, Person]:
         raise TypeError(f"{type(self).__name__} must define everyone()")
 
+    def left_out(self, people: Mapping[str, Person]) -> list[Path]:
+        """Pictures in the dataset's folder that belong to none of these people."""
+        return []
+
+    def notes_on(self, people: Mapping[str, Person]) -> list[str]:
+        if not (paths := [path.relative_to(self.folder) for path in self.left_out(people)]):
+            return []
+        return [f"{len(paths):,} pictures are left out, for their suffix or depth: {some(paths)}."]
+
     def groups(self, cache: Cache, notes: list[str]) -> Iterator[list[Pair]]:
         people = self.everyone()
+        notes += self.notes_on(people)
         names = self.chosen(people)[: self.count]
         if len(names) < (
             least := 2 * self.partners if self.pairing == "halves" else self.partners + 1

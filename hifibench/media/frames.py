@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..cache.store import Cache
+from .containers import VIDEO_SUFFIXES
 from .failures import Unreadable
-from .videos import VIDEO_SUFFIXES, Length, count_frames
+from .images import PICTURE_SUFFIXES, looks_like_picture
+from .videos import Length, count_frames
 
-DECODER_VERSION = 1
+DECODER_VERSION = 2
 MAX_MEMBER_BYTES = 2 << 30
 
 
@@ -29,7 +31,10 @@ class MediaFile:
     @property
     def is_video(self) -> bool:
         name = self.member or self.path.name
-        return name[name.rfind(".") :].lower() in VIDEO_SUFFIXES
+        suffix = name[name.rfind(".") :].lower()
+        if self.member or suffix in PICTURE_SUFFIXES or suffix in VIDEO_SUFFIXES:
+            return suffix in VIDEO_SUFFIXES
+        return self.path.is_file() and not looks_like_picture(self.path)
 
     def open(self) -> BinaryIO:
         if not self.member:
@@ -57,7 +62,8 @@ class MediaFile:
             known = b"%d %d" % count_frames(self.open)
             cache.check_unchanged(self.path)
             shelf.put(digest, known)
-        return Length(*map(int, known.split()))
+        frames, whole = map(int, known.split())
+        return Length(frames, bool(whole))
 
 
 @dataclass(frozen=True, slots=True)

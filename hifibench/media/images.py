@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from ..core.arrays import Pixels
 from ..core.errors import InputError
@@ -21,10 +22,17 @@ _FORMATS = {
     "PPM": ".ppm .pgm .pnm",
     "GIF": ".gif",
     "AVIF": ".avif",
+    "HEIF": ".heic .heif .hif",
     "JPEG2000": ".jp2",
     "TGA": ".tga",
 }
 IMAGE_SUFFIXES = {suffix: name for name, listed in _FORMATS.items() for suffix in listed.split()}
+# Pictures that cannot be read. They are listed all the same, so that each gets a status.
+_UNREAD = ".jxl .jxr .exr .hdr .psd .pcx .dds .qoi .dng .cr2 .cr3 .nef .arw .orf .raf .rw2"
+PICTURE_SUFFIXES = frozenset([*IMAGE_SUFFIXES, *_UNREAD.split()])
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+register_heif_opener(decode_threads=1)
 
 # By EXIF orientation. Pillow's own function also rewrites the metadata, which can fail.
 _UPRIGHT = {
@@ -48,16 +56,22 @@ _SYNTHETIC_XMP = (
 
 def decode_image(stream: BinaryIO) -> tuple[Pixels, str]:
     """Upright 8-bit RGB pixels, transparent parts black, and the name of the codec."""
-    Image.init()
     try:
-        with Image.open(stream, formats=[name for name in _FORMATS if name in Image.OPEN]) as image:
+        with _open(stream) as image:
             check_size(*image.size)
             codec = str(image.format).lower().replace("mpo", "jpeg")
             image.load()  # which turns a TIFF upright, and drops its tag
             turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-            return _to_rgb(image if turn is None else image.transpose(turn)), codec
+            rgb = _to_rgb(image)
+            return np.asarray(rgb if turn is None else rgb.transpose(turn)), codec
     except UnidentifiedImageError:
-        raise Unreadable("not an image") from None
+        stream.seek(0)
+        if stream.read(4) in _TIFF_MARKS:
+            raise Unreadable(
+                "a TIFF with 32-bit or floating-point colour, a camera's raw file, or a damaged "
+                "one; save 8 or 16 bits"
+            ) from None
+        raise Unreadable(f"not an image in any of the formats {', '.join(_FORMATS)}") from None
     except Image.DecompressionBombError:
         raise Unreadable(f"past the limit of {MAX_PIXELS:,} pixels") from None
     except Exception as error:  # Pillow's decoders raise all kinds on damaged files
@@ -66,15 +80,39 @@ def decode_image(stream: BinaryIO) -> tuple[Pixels, str]:
         raise Unreadable(str(error)) from None
 
 
-def _to_rgb(image: Image.Image) -> Pixels:
+def looks_like_picture(path: Path) -> bool:
+    """By its suffix or, under any other, by its content."""
+    if path.suffix.lower() in PICTURE_SUFFIXES:
+        return True
+    try:
+        with path.open("rb") as stream, _open(stream):
+            return True
+    except Exception:
+        return False
+
+
+def _open(stream: BinaryIO) -> Image.Image:
+    Image.init()
+    return Image.open(stream, formats=[name for name in _FORMATS if name in Image.OPEN])
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
     if image.mode == "F":
         raise Unreadable("floating-point pixels have no defined range; save 8 or 16 bits")
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.mode == "I" and image.format == "TIFF":
+        raise Unreadable("a 32-bit or signed TIFF has no defined range; save 8 or 16 bits")
+    if image.mode.startswith("I"):  # Pillow would clip deep grey instead of scaling it
+        bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (16,))[0]
+        image = Image.fromarray((np.asarray(image) >> (bits - 8)).clip(0, 255).astype(np.uint8))
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        from PIL import ImageCms
+
+        inks, screen = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+        image = ImageCms.buildTransform(inks, screen, "CMYK", "RGB").apply(image)
     if image.has_transparency_data:
         black = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(black, image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def read_image(path: Path) -> Pixels:

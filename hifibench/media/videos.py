@@ -1,189 +1,133 @@
-"""Frame-exact video reading. A frame's number is its place in display order, never a time."""
+"""Frame-exact video reading. Frame n is the nth picture that FFmpeg shows, never a time."""
 
-from bisect import bisect_right
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import cycle
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 import av
-import numpy as np
-from av.container import InputContainer
 
 from ..core.arrays import Pixels
-from .failures import FrameError, Missing, Unreadable, check_size, is_passing
+from .containers import Opener, is_cut_off, open_video, packets
+from .display import as_shown
+from .failures import FrameError, Missing, Unreadable
+from .gops import Gop, GopDecoder, list_gops
 
-VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"}
-MAX_FRAMES = 1_000_000
-
-Opener: TypeAlias = Callable[[], BinaryIO]
 Decoded: TypeAlias = tuple[Pixels, str] | FrameError  # pixels and codec, or why not
-
-
-@dataclass(frozen=True)
-class _Timeline:
-    """What the packets tell without decoding."""
-
-    times: list[int]  # of the frames, in display order
-    key_times: list[int]
+_Pictures: TypeAlias = Generator[tuple[av.VideoFrame, av.VideoStream], None, None]
 
 
 class Length(NamedTuple):
     frames: int  # that are really there
-    stated: int  # in the header, or 0
+    whole: bool  # false if the file is cut off, or damage hides the rest
+
+
+class _Damaged(Unreadable):
+    """The decoder, which is its argument, has failed."""
 
 
 def count_frames(open_: Opener) -> Length:
-    with _video(open_) as (_, stream):
-        stated = stream.frames
-    timeline = _timeline(open_)
-    return Length(len(timeline.times) if timeline else sum(1 for _ in _decode_all(open_)), stated)
+    whole = not is_cut_off(open_)
+    if whole and (gops := list_gops(open_)):
+        return Length(gops[-1].frames.stop, True)
+    count = 0
+    try:
+        for _ in _every_picture(open_, whole):
+            count += 1
+    except _Damaged:
+        whole = False
+    return Length(count, whole)
 
 
 def decode_frames(open_: Opener, wanted: Collection[int]) -> Iterator[tuple[int, Decoded]]:
     """Yield every wanted frame, or the reason for its absence, in ascending order."""
-    left, length = deque(sorted(wanted)), 0
+    left = sorted(wanted, reverse=True)
     try:
-        if timeline := _timeline(open_):
-            length = len(timeline.times)
-            frames = _decode_wanted(open_, timeline, deque(n for n in left if n < length))
-        else:
-            frames = (
-                (n, _decoded(*frame) if n in wanted else None)
-                for n, frame in enumerate(_decode_all(open_))
-            )
-        for number, decoded in frames:
-            length = max(length, number + 1)
-            if decoded is not None:
-                yield left.popleft(), decoded
-            if not left:
-                return
-        yield from ((n, Missing(f"no frame {n}: the video has {length}")) for n in left)
+        whole = not is_cut_off(open_)
+        gops = list_gops(open_) if whole else None
+        with closing(_PlainDecoder(open_, whole)) as plain:
+            for number, decoded in _by_gop(open_, gops, left[::-1], plain) if gops else ():
+                left.pop()
+                yield number, decoded
+            while left:
+                decoded = _beyond(left[-1], gops[-1].frames.stop) if gops else plain.at(left[-1])
+                yield left.pop(), decoded
     except Unreadable as error:
-        yield from ((number, error) for number in left)
+        yield from ((number, error) for number in reversed(left))
 
 
-@contextmanager
-def _video(open_: Opener) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    # Other formats, such as playlists, can make FFmpeg open further files and addresses.
-    formats = {"format_whitelist": "mov,matroska,avi"}
-    try:
-        with (
-            open_() as file,
-            av.open(file, "r", container_options=formats, metadata_errors="ignore") as container,
-        ):
-            if not container.streams.video or not container.streams.video[0].codec_context:
-                raise Unreadable("no video stream that can be decoded")
-            stream = container.streams.video[0]
-            check_size(stream.codec_context.width, stream.codec_context.height)
-            stream.codec_context.thread_count = 1
-            stream.codec_context.options = {"err_detect": "explode"}  # no concealed damage
-            yield container, stream
-    except (av.FFmpegError, OSError) as error:
-        if is_passing(error) and not isinstance(error, av.FFmpegError):
-            raise
-        raise Unreadable(f"not a readable video: {error.strerror}") from None
+def _by_gop(
+    open_: Opener, gops: list[Gop], wanted: list[int], plain: "_PlainDecoder"
+) -> Iterator[tuple[int, Decoded]]:
+    """A group that does not decode alone is reached from the video's start."""
+    with open_video(open_) as stream:
+        decoder, chosen = GopDecoder(stream), set(wanted)
+        for gop in gops:
+            left = sorted(chosen.intersection(gop.frames))
+            for number, frame in decoder.decode(gop, tuple(left)) if left else ():
+                left.remove(number)
+                yield number, _decoded(frame, stream)
+            yield from ((number, plain.at(number)) for number in left)
 
 
-def _timeline(open_: Opener) -> _Timeline | None:
-    """None where packets do not carry display times, so that only decoding can number frames."""
-    with _video(open_) as (container, stream):
-        if container.format.name == "avi":
-            return None
-        packets = [(p.pts, p.dts, p.is_keyframe, p.is_discard) for p in _packets(container, stream)]
-        whole = 0 < stream.frames <= len(packets)
-    shown = [time for time, _, _, hidden in packets if not hidden]
-    times = sorted({time for time in shown if time is not None})
-    if len(times) < len(shown):
-        return None
-    if times and not whole:
-        times = _before_first_possible_gap(times, packets[-1][1])
-    return _Timeline(times, sorted(time for time, _, key, _ in packets if key and time is not None))
+class _PlainDecoder:
+    """Decodes every picture from the start, and numbers them by counting."""
 
+    def __init__(self, open_: Opener, whole: bool) -> None:
+        self._pictures, self._count = _every_picture(open_, whole), 0
+        self._damage: Unreadable | None = None
 
-def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
-    """In decoding order, up to one that is cut short."""
-    for count, packet in enumerate(container.demux(stream)):
-        if count > MAX_FRAMES:
-            raise Unreadable(f"more than the limit of {MAX_FRAMES:,} frames")
-        if packet.is_corrupt:
-            return
-        if packet.size:
-            yield packet
-
-
-def _before_first_possible_gap(times: list[int], last_decode_time: int | None) -> list[int]:
-    """If the end is cut off, lost frames may belong between the last ones, which would then take
-    their numbers. No frame is shown before it is decoded, which bounds where that can happen."""
-    certain = bisect_right(times, last_decode_time) if last_decode_time is not None else 0
-    steps = np.diff(times)
-    usual = np.median(steps[max(certain - 9, 0) : max(certain - 1, 1)]) if len(steps) else 0
-    while certain < len(times) and (not certain or steps[certain - 1] < 1.5 * usual):
-        certain += 1
-    return times[:certain]
-
-
-def _decode_wanted(
-    open_: Opener, timeline: _Timeline, left: deque[int]
-) -> Iterator[tuple[int, Decoded | None]]:
-    """Start from the nearest key frames, or from the first where those do not decode alone.
-
-    Open groups of pictures need the latter, and a video with damage earlier on the former. A
-    frame that neither gives is damaged.
-    """
-    failures = 0
-    for starts in cycle([timeline.key_times, timeline.key_times[:1]]):
-        if not left:
-            return
-        with _video(open_) as (container, stream):
-            times = [timeline.times[number] for number in left]
-            for frame in _decode_times(container, stream, times, starts):
-                if frame.pts != timeline.times[left[0]] or frame.is_corrupt:
-                    break
-                failures = 0
-                yield left.popleft(), _decoded(frame, stream.codec_context.name)
-        if left and (failures := failures + 1) == 2:
-            failures = 0
-            yield left[0], Unreadable(f"frame {left.popleft()} is damaged")
-
-
-def _decode_times(
-    container: InputContainer, stream: av.VideoStream, times: list[int], starts: list[int]
-) -> Iterator[av.VideoFrame]:
-    """Decode only the frames at these times and the references since their last start."""
-    needed: dict[int | None, set[int]] = defaultdict(set)
-    for time in times:
-        needed[starts[max(bisect_right(starts, time) - 1, 0)] if starts else time].add(time)
-    decoder, wanted, unsent = stream.codec_context, set(times), set[int]()
-    for packet in _packets(container, stream):
-        unsent |= needed.pop(packet.pts, set())
-        if not unsent:
-            continue
-        decoder.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
-        unsent -= {packet.pts}
+    def at(self, number: int) -> Decoded:
+        """Numbers must rise from call to call."""
         try:
-            frames = decoder.decode(packet) + ([] if unsent else decoder.decode(None))
-        except av.FFmpegError:
-            return
-        yield from (frame for frame in frames if frame.pts in wanted)
-        if not unsent:
-            decoder.flush_buffers()
-            if not needed:
+            for frame, stream in self._pictures:
+                self._count += 1
+                if self._count > number:
+                    return _decoded(frame, stream)
+        except _Damaged:
+            self._damage = Unreadable(f"damaged from frame {self._count} on")
+        return self._damage or _beyond(number, self._count)
+
+    def close(self) -> None:
+        self._pictures.close()
+
+
+def _every_picture(open_: Opener, whole: bool) -> _Pictures:
+    shown = 0
+    try:
+        for picture in _pictures(open_, whole, strict=True):
+            shown += 1
+            yield picture
+    except _Damaged as damage:
+        # H.264 that was trimmed at an open group names pictures that are gone, but needs none.
+        if damage.args != ("h264",) or any(f.is_corrupt for f, _ in _pictures(open_, whole, False)):
+            raise
+        yield from islice(_pictures(open_, whole, strict=False), shown, None)
+
+
+def _pictures(open_: Opener, whole: bool, strict: bool) -> _Pictures:
+    with open_video(open_, strict) as stream:
+        decoder, started = stream.codec_context, False
+        for packet in packets(stream):
+            if packet.is_corrupt and not whole:
                 return
+            started |= packet.is_keyframe
+            try:
+                frames = decoder.decode(packet)
+            except av.FFmpegError:
+                if started:
+                    raise _Damaged(decoder.name) from None
+                continue  # a recording can begin between key frames
+            yield from ((frame, stream) for frame in frames)
+        if whole:  # else lost frames may belong before those that still wait
+            yield from ((frame, stream) for frame in decoder.decode(None))
 
 
-def _decode_all(open_: Opener) -> Iterator[tuple[av.VideoFrame, str]]:
-    with _video(open_) as (container, stream):
-        decoder, count = stream.codec_context, 0
-        for packet in _packets(container, stream):
-            count += 1
-            yield from ((frame, decoder.name) for frame in decoder.decode(packet))
-        if count >= stream.frames:  # else lost frames may belong before those that still wait
-            yield from ((frame, decoder.name) for frame in decoder.decode(None))
+def _decoded(frame: av.VideoFrame, stream: av.VideoStream) -> Decoded:
+    if frame.is_corrupt:
+        return Unreadable("the frame is damaged")
+    return as_shown(frame, stream), stream.codec_context.codec.canonical_name
 
 
-def _decoded(frame: av.VideoFrame, codec: str) -> Decoded:
-    upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-    return np.ascontiguousarray(upright), codec
+def _beyond(number: int, length: int) -> Missing:
+    return Missing(f"no frame {number}: the video has {length}")

@@ -273,3 +273,17 @@ def test_a_copy_of_the_source_is_not_another_frame_of_it(people, tmp_path):
         }
     )
     assert "second frame" in results.summary.at[0, "reason"]
+
+
+def test_no_picture_leaves_a_folder_in_silence(people, tmp_path):
+    root = shutil.copytree(people, tmp_path / "people")
+    save(root / "p06.HEIC", frame_of(6), quality=95)
+    (root / "p07.cr2").write_bytes(b"a camera's raw file")
+    save(root / "p08.jpg_large", frame_of(8), format="JPEG")
+    (root / "readme.txt").write_text("no picture")
+    results = hifibench.run(folder_protocol(root, methods={"m": "copy-source"}), only=["smd2"])
+    assert results.samples["status"].tolist() == ["ok"] * 6 + ["excluded"] * 2
+    assert "p07.cr2: not an image" in results.details["reason"].iloc[-1]
+    assert (
+        "1 pictures are left out, for their suffix or depth: p08.jpg_large." in results.record.notes
+    )

@@ -11,7 +11,7 @@ import pytest
 from support.faces import video_of, write_video
 
 from hifibench.cache.store import Cache
-from hifibench.media import videos
+from hifibench.media import containers
 from hifibench.media.failures import Unreadable
 from hifibench.media.frames import MediaFile
 
@@ -85,7 +85,7 @@ def test_pixels(tmp_path, side):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.avi"])
 def test_frames(tmp_path, monkeypatch, empty_cache, name):
-    monkeypatch.setattr(videos, "MAX_FRAMES", 10)
+    monkeypatch.setattr(containers, "MAX_FRAMES", 10)
     assert MediaFile(write_video(tmp_path / name, video_of(0, 10))).length(Cache()).frames == 10
     with pytest.raises(Unreadable, match="limit of 10 frames"):
         MediaFile(write_video(tmp_path / name, video_of(0, 11))).length(Cache())

@@ -1,11 +1,13 @@
 """Images of every common kind read as the picture that they show."""
 
 import io
+import struct
 from contextlib import suppress
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -131,3 +133,43 @@ def test_any_damage_gives_pixels_or_unreadable(kind, at, noise):
     stream.seek(0)
     with suppress(Unreadable):
         assert decode_image(stream)[0].shape[2] == 3
+
+
+@pytest.mark.parametrize("name", ["a.heic", "a.HEIF"])
+@pytest.mark.parametrize(("tag", "turns"), [(1, 0), (6, 1)])
+def test_a_phones_heic(tmp_path, name, tag, turns):
+    exif = Image.Exif()
+    exif[0x0112] = tag
+    Image.fromarray(np.rot90(PICTURE, turns)).save(tmp_path / name, quality=95, exif=exif.tobytes())
+    assert np.abs(read_image(tmp_path / name).astype(int) - PICTURE).mean() < 3
+
+
+@pytest.mark.parametrize("pixels", [GREY, PICTURE])
+@pytest.mark.parametrize("depth", [np.uint32, np.int32, np.float32])
+def test_a_32_bit_tiff_is_refused_by_name(tmp_path, pixels, depth):
+    tifffile.imwrite(
+        tmp_path / "a.tif", pixels.astype(depth), photometric="rgb" if pixels.ndim == 3 else None
+    )
+    with pytest.raises(InputError, match=r"32-bit|floating-point"):
+        read_image(tmp_path / "a.tif")
+
+
+def inks_profile():
+    """A CMYK profile whose paper is white, and whose inks all print as mid grey."""
+
+    def fixed(*values):
+        return b"".join(struct.pack(">i", round(value * 65536)) for value in values)
+
+    ramp, white = bytes(range(256)), fixed(0.9642, 1, 0.8249)
+    corners = bytes([255, 128, 128]) + bytes([128, 128, 128]) * 15  # L, a and b
+    table = b"mft1" + bytes([0] * 4 + [4, 3, 2, 0]) + fixed(*np.eye(3).ravel())
+    table += ramp * 4 + corners + ramp * 3
+    header = struct.pack(">I4xI12s12x4s28x", 144 + len(table), 2 << 24, b"prtrCMYKLab ", b"acsp")
+    index = struct.pack(">I4sII", 1, b"A2B0", 144, len(table))
+    return (header + white).ljust(128, b"\0") + index + table
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.jpg"])
+def test_cmyk_goes_through_its_profile(tmp_path, name):
+    Image.new("CMYK", (16, 16), (255, 0, 0, 0)).save(tmp_path / name, icc_profile=inks_profile())
+    assert np.ptp(read_image(tmp_path / name)) < 4  # without it, cyan

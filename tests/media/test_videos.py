@@ -12,8 +12,8 @@ from support.faces import number_on, video_of, write_video
 
 from hifibench.cache.store import Cache
 from hifibench.media.failures import FrameError, Missing, Unreadable
-from hifibench.media.frames import Frame, MediaFile
-from hifibench.media.reader import FrameReader
+from hifibench.media.frames import MediaFile
+from hifibench.media.videos import decode_frames
 
 LENGTH = 50
 KINDS = {
@@ -41,14 +41,8 @@ def videos(tmp_path_factory):
 
 def read(path, indices):
     """Each frame's pixels, or the error."""
-    frames = [Frame(MediaFile(path), index) for index in indices]
-    reader, found = FrameReader(frames, Cache()), []
-    for frame in frames:
-        try:
-            found.append(reader.read(frame)[0])
-        except FrameError as error:
-            found.append(error)
-    return found
+    found = dict(decode_frames(MediaFile(path).open, set(indices)))
+    return [found[n] if isinstance(found[n], FrameError) else found[n][0] for n in indices]
 
 
 def decoded_plainly(path):
