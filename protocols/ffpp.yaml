@@ -1,9 +1,9 @@
 # HifiFace's Tables 1 and 2 and FaceInpainter's Table 1: 10,000 FaceForensics++ pairs.
 dataset: {kind: ffpp, compression: c23, frames: 10}
 methods:  # those that the tree lacks are left out
-  Deepfakes: {kind: ffpp-fakes, folder: Deepfakes}
+  Deepfakes: {kind: ffpp-fakes, folder: Deepfakes, own_sources: true}
   FaceSwap: {kind: ffpp-fakes, folder: FaceSwap}
-  FaceShifter: {kind: ffpp-fakes, folder: FaceShifter, trained_with: arcface}
+  FaceShifter: {kind: ffpp-fakes, folder: FaceShifter, trained_with: arcface, own_sources: true}
   HifiFace: {kind: ffpp-fakes, folder: HifiFace, trained_with: curricularface, own_sources: true}
 metrics:
   id: {kind: id_retrieval, network: cosface}

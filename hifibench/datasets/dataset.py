@@ -69,6 +69,9 @@ class Dataset(Plugin):
         """The resources without which there is no pair table."""
         return []
 
+    def fetch_splits(self) -> None:
+        """Try to get what says which split each pair is in, if that is published apart."""
+
     @property
     def codec(self) -> str | None:
         """What the real frames have been through, if their files may not tell."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -10,13 +11,14 @@ from pydantic import PositiveInt
 
 from ..cache.store import Cache
 from ..core.errors import InputError, some
-from ..core.progress import progress
+from ..core.progress import log, progress
 from ..core.settings import UserPath
 from ..core.tables import read_table
 from ..weights.catalogue import Download, Resource, Weighted, Weights
+from ..weights.fetch import obtain
 from ..weights.store import stored_folder
 from .dataset import Dataset, Pair
-from .ffpp_tree import Compression, Original, fake_names, find_root, originals
+from .ffpp_tree import REENCODED, Compression, Original, Tree
 
 VIDEOS = 1000
 _SPLIT_HASHES = {
@@ -66,18 +68,25 @@ class FaceForensics(Dataset):
     def codec(self) -> str | None:
         return None if self.compression == "raw" else "h264"  # also once frames are extracted
 
-    @property
-    def tree(self) -> Path:
-        return find_root(self.existing_folder())
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree.find(self.existing_folder())
+
+    def fetch_splits(self) -> None:
+        if self._split_files() is None:
+            try:
+                obtain(Resource.named("ffpp-splits"))
+            except InputError as error:
+                log.warning("%s", error)
 
     def groups(self, cache: Cache, notes: list[str]) -> Iterator[list[Pair]]:
-        videos = originals(self.tree, self.compression)
+        videos = self.tree.originals(self.compression)
         present = set(self.chosen(videos))
         wanted = {c: s for c, s in self._couples(notes).items() if self.split in ("all", s)}
         couples = sorted(couple for couple in wanted if set(couple) <= present)
         if not couples:
             raise InputError(
-                f"{self.tree}: no pair has both its originals among {some(sorted(present))}"
+                f"{self.tree.root}: no pair has both its originals among {some(sorted(present))}"
             )
         if (used := len({name for couple in couples for name in couple})) < VIDEOS:
             split = "" if self.split == "all" else f" (from the {self.split} split)"
@@ -86,10 +95,10 @@ class FaceForensics(Dataset):
         with progress("Counting frames", len(couples), unit="pair") as bar:
             for couple in couples:
                 for name in couple:
-                    if (length := videos[name].length(cache)).frames < length.stated:
+                    if not (length := videos[name].length(cache)).whole:
                         notes.append(
-                            f"The original {name} seems cut off: its frames are sampled from the "
-                            f"{length.frames:,} that are there, of {length.stated:,}."
+                            f"The original {name} is cut off or damaged: its frames are sampled "
+                            f"from the {length.frames:,} that can be read."
                         )
                 yield list(
                     self._pairs([videos[name] for name in couple], wanted[couple], fixed, cache)
@@ -120,24 +129,24 @@ class FaceForensics(Dataset):
                     slices={"video": video, "split": split},
                 )
 
+    def _split_files(self) -> dict[str, Path] | None:
+        places = [
+            top / inner for top in self.tree.tops for inner in ("splits", "dataset/splits", "")
+        ]
+        for folder in [self.splits] if self.splits else [*places, stored_folder("ffpp-splits")]:
+            files = {name: folder / f"{name}.json" for name in _SPLIT_HASHES} if folder else {}
+            if files and (self.splits or all(file.is_file() for file in files.values())):
+                return files
+        return None
+
     def _couples(self, notes: list[str]) -> dict[tuple[str, ...], str | None]:
         """Each unordered pair of videos, with its split where that is known."""
-        places = [
-            self.tree / "splits",
-            self.tree / "dataset" / "splits",
-            self.tree,
-            stored_folder("ffpp-splits"),
-        ]
-        for folder in [self.splits] if self.splits else filter(None, places):
-            files = {name: folder / f"{name}.json" for name in _SPLIT_HASHES}
-            if self.splits or all(file.is_file() for file in files.values()):
-                return {
-                    couple: name for name, file in files.items() for couple in _read_split(file)
-                }
-        hint = _SPLITS_HINT.format(self.tree / "splits")
-        names = fake_names(self.tree)
+        if files := self._split_files():
+            return {couple: name for name, file in files.items() for couple in _read_split(file)}
+        hint = _SPLITS_HINT.format(self.tree.root / "splits")
+        names = self.tree.fake_names()
         if self.split != "all" or not names:
-            raise InputError(f"{self.tree}: the official split files are needed; {hint}")
+            raise InputError(f"{self.tree.root}: the official split files are needed; {hint}")
         advice = _SPLITS_HINT.format("splits/")
         notes.append(f"Partners come from the names of the fakes. To know the splits, {advice}")
         return {tuple(sorted(name.split("_"))): None for name in names}
@@ -148,7 +157,8 @@ class FaceForensics(Dataset):
             read_table(self.source_frames, ["video", "source_frame"]) if self.source_frames else []
         )
         for row in rows:
-            video, index = row["video"].removesuffix(".mp4"), row.index("source_frame") or 0
+            video = row["video"].removesuffix(".mp4").removesuffix(REENCODED)
+            index = row.index("source_frame") or 0
             if fixed.setdefault(video, index) != index:
                 raise InputError(f"{row.place}: a second source frame for {video}")
         return fixed

@@ -1,4 +1,4 @@
-"""The folders of FaceForensics++, as its download and extraction scripts lay them out."""
+"""The folders of FaceForensics++, as its own scripts lay them out and as Kaggle's copy has them."""
 
 import re
 from dataclasses import dataclass
@@ -9,16 +9,20 @@ from typing import Literal, TypeAlias
 from ..cache.store import Cache
 from ..core.errors import InputError, some
 from ..core.files import children
+from ..media.containers import VIDEO_SUFFIXES
 from ..media.failures import Unreadable
 from ..media.frames import Frame, MediaFile
 from ..media.videos import Length
 from .folder import images_in
 
 Compression: TypeAlias = Literal["raw", "c23", "c40"]
-COMPRESSION_FOLDERS = {"raw": ("raw", "c0"), "c23": ("c23",), "c40": ("c40",)}
+REENCODED = "_h264"  # ends the names of the videos on HifiFace's page
 
-_ORIGINALS = "original_sequences"
-FAKES = "manipulated_sequences"
+_LEVELS = {"raw": ("raw", "c0"), "c23": ("c23",), "c40": ("c40",)}
+_ORIGINALS, _FAKES = "original_sequences", "manipulated_sequences"
+_FLAT_ORIGINALS = ("original", "real")  # Kaggle's name, and what its users rename it to
+_RELEASED_AS = {"HifiFace": "FF++_HifiFace"}
+_DEEPEST_ROOT = 3
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Original:
 
     def length(self, cache: Cache) -> Length:
         if self._images:
-            return Length(len(self._images), 0)
+            return Length(len(self._images), True)
         try:
             if (length := MediaFile(self.path).length(cache)).frames:
                 return length
@@ -58,68 +62,141 @@ class Original:
         return [image for _, image in images]
 
 
-def find_root(given: Path) -> Path:
-    """The folder that holds `original_sequences`: this one, one around it, or the one inside."""
-    inside = [child for child in children(given) if (child / _ORIGINALS).is_dir()]
-    around = [
-        folder
-        for folder in given.parents
-        if {_ORIGINALS, FAKES} & {*given.relative_to(folder).parts[:1]}
-    ]
-    if (given / _ORIGINALS).is_dir():
-        return given
-    if len(found := inside or around) != 1:
-        choices = f", but several folders in it do: {some(found)}" if found else ""
+@dataclass(frozen=True)
+class Tree:
+    root: Path  # holds the folder of originals
+    given: Path  # what the user named: the root, or a folder around it or in it
+
+    @classmethod
+    def find(cls, given: Path) -> "Tree":
+        level = [given]
+        for _ in range(_DEEPEST_ROOT + 1):
+            if len(roots := list(filter(_is_root, level))) > 1:
+                raise InputError(
+                    f"{given} holds several copies of FaceForensics++: {some(roots)}; "
+                    "choose one with --data DIR"
+                )
+            if roots:
+                return cls(roots[0], given)
+            level = [child for folder in level for child in children(folder) if child.is_dir()]
+        for folder in given.parents:
+            inner = given.relative_to(folder).parts[0]
+            if inner in (_ORIGINALS, _FAKES, *_FLAT_ORIGINALS) and _is_root(folder):
+                return cls(folder, given)
         raise InputError(
-            f"{given} has no {_ORIGINALS}/{choices}; give FaceForensics++'s root with --data DIR"
+            f"{given} has no {_ORIGINALS}/ and no original/ of videos such as 000.mp4; "
+            "give FaceForensics++'s root with --data DIR"
         )
-    return found[0]
+
+    @property
+    def tops(self) -> list[Path]:
+        """The root, and the folders around it up to the given one. Extras lie in any of them."""
+        return [self.root, *(top for top in self.root.parents if top.is_relative_to(self.given))]
+
+    def originals(self, compression: str) -> dict[str, Original]:
+        if found := self._originals(compression):
+            return found
+        if others := [name for name in _LEVELS if self._originals(name)]:
+            raise InputError(
+                f"{self.root} has no originals at {compression}; the tree has {others[0]}: "
+                f"--set dataset.compression={others[0]}"
+            )
+        _refuse_crops(self.root / _ORIGINALS / "youtube")
+        raise InputError(
+            f"no originals in {self.root / _ORIGINALS / 'youtube' / compression / 'videos'}"
+        )
+
+    def fakes(self, method: str, compression: str) -> Path | None:
+        """The folder of a method's videos or extracted frames, if the tree has one."""
+        names = [method, _RELEASED_AS.get(method, method)]
+        for folder in (home / name for home in self._homes() for name in names):
+            if places := _compressed(folder, compression):
+                return places[0]
+            levels = [name for names in _LEVELS.values() for name in names]
+            if any((folder / name).is_dir() for name in (*levels, "masks")):
+                _refuse_crops(folder, compression)
+            elif children(folder) and compression == self._unstated_compression(folder):
+                return folder
+        return None
+
+    def fake_names(self) -> set[str]:
+        """Every AAA_BBB that any method has, at any compression."""
+        methods = [folder for home in self._homes() for folder in children(home)]
+        return {
+            name
+            for method in methods
+            for folder in (method, *(f for level in _LEVELS for f in _compressed(method, level)))
+            for path in children(folder)
+            if re.fullmatch(r"(\d{3})_(?!\1)\d{3}", name := path.stem.removesuffix(REENCODED))
+            and _is_clip(path)
+        }
+
+    def is_encoded_alike(self, fakes: Path) -> bool:
+        """Whether these fakes were encoded as the originals were."""
+        return fakes.name in ("videos", "images") or (
+            not (self.root / _ORIGINALS).is_dir() and not _is_released(fakes)
+        )
+
+    def _homes(self) -> list[Path]:
+        return [self.root / _FAKES, self.root / "fake", *self.tops]
+
+    def _unstated_compression(self, folder: Path) -> str:
+        """Kaggle's copies name it in the root. Videos released on their own stand for c23."""
+        named = re.search(r"(?<![a-z0-9])(c40|c0|raw)$", self.root.name.lower())
+        if not named or _is_released(folder) or (self.root / _ORIGINALS).is_dir():
+            return "c23"
+        return "c40" if named[1] == "c40" else "raw"
+
+    def _originals(self, compression: str) -> dict[str, Original]:
+        official = self.root / _ORIGINALS
+        folders = _compressed(official / "youtube", compression) + _compressed(
+            official, compression
+        )
+        if not official.is_dir() and compression == self._unstated_compression(self.root):
+            folders = [self.root / name for name in _FLAT_ORIGINALS]
+        paths = [path for folder in folders for path in _numbered(folder)]
+        return {path.stem: Original(path) for path in reversed(paths)}
 
 
-def compressed(folder: Path, compression: str) -> list[Path]:
+def refuse_deepfakebench(folder: Path) -> None:
+    """Its `frames/` lies beside `landmarks/`."""
+    if (folder / "frames").is_dir() and (folder / "landmarks").is_dir():
+        raise InputError(_crops_message(folder / "frames"))
+
+
+def _refuse_crops(folder: Path, *compressions: str) -> None:
+    for level in (name for known in compressions or _LEVELS for name in _LEVELS[known]):
+        if children(frames := folder / level / "frames"):
+            raise InputError(_crops_message(frames))
+
+
+def _crops_message(frames: Path) -> str:
+    return (
+        f"{frames} is where DeepfakeBench keeps aligned face crops, each video sampled and aligned "
+        "on its own. They cannot be scored as whole frames: get the videos. If these are whole "
+        "frames that you extracted, rename the folder to images."
+    )
+
+
+def _is_root(folder: Path) -> bool:
+    return (folder / _ORIGINALS).is_dir() or any(_numbered(folder / n) for n in _FLAT_ORIGINALS)
+
+
+def _is_released(folder: Path) -> bool:
+    return folder.name in (*_RELEASED_AS, *_RELEASED_AS.values())
+
+
+def _is_clip(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES or path.is_dir()
+
+
+def _numbered(folder: Path) -> list[Path]:
+    return [p for p in children(folder) if re.fullmatch(r"\d{3}", p.stem) and _is_clip(p)]
+
+
+def _compressed(folder: Path, compression: str) -> list[Path]:
     """The subfolders that exist at this compression, videos before extracted frames."""
     places = [
-        folder / name / form
-        for form in ("videos", "images")
-        for name in COMPRESSION_FOLDERS[compression]
+        folder / name / form for form in ("videos", "images") for name in _LEVELS[compression]
     ]
     return [place for place in places if children(place)]
-
-
-def originals(root: Path, compression: str) -> dict[str, Original]:
-    found = _originals(root, compression)
-    if not found:
-        others = [name for name in COMPRESSION_FOLDERS if _originals(root, name)]
-        hint = (
-            f"; the tree has {others[0]}: --set dataset.compression={others[0]}" if others else ""
-        )
-        raise InputError(
-            f"no originals in {root / _ORIGINALS / 'youtube' / compression / 'videos'}{hint}"
-        )
-    return found
-
-
-def _originals(root: Path, compression: str) -> dict[str, Original]:
-    found: dict[str, Original] = {}
-    for parent in (root / _ORIGINALS / "youtube", root / _ORIGINALS):
-        for folder in compressed(parent, compression):
-            for path in children(folder):
-                if re.fullmatch(r"\d{3}", path.stem) and (
-                    MediaFile(path).is_video or path.is_dir()
-                ):
-                    found.setdefault(path.stem, Original(path))
-    return found
-
-
-def fake_names(root: Path) -> set[str]:
-    """Every AAA_BBB that any method has, at any compression."""
-    return {
-        path.stem
-        for method in children(root / FAKES)
-        for folder in (
-            method,
-            *(f for name in COMPRESSION_FOLDERS for f in compressed(method, name)),
-        )
-        for path in children(folder)
-        if re.fullmatch(r"(\d{3})_(?!\1)\d{3}", path.stem)
-    }

@@ -4,22 +4,25 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..cache.store import Cache
 from ..core.arrays import Pixels
 from ..core.errors import InputError, some
-from ..core.files import children
 from ..core.settings import UserPath
 from ..datasets.dataset import Dataset, Pair, PairTable
 from ..datasets.ffpp import FaceForensics
-from ..datasets.ffpp_tree import COMPRESSION_FOLDERS, FAKES, compressed
+from ..datasets.ffpp_tree import refuse_deepfakebench
 from ..media.failures import Missing, Unreadable
 from ..media.frames import Frame
 from .aligned import TRANSFORMS_FILE, Transform, paste_resized, read_transforms
 from .matching import match_results
 from .method import Method, Order, Supply
+
+# Deepfakes learns from a whole video, and the other two methods' authors chose the source frames.
+_OWN_SOURCES = ("Deepfakes", "FaceShifter", "HifiFace", "FF++_HifiFace")
 
 
 class Files(Method):
@@ -31,6 +34,9 @@ class Files(Method):
     def check(self) -> None:
         if not self.path.exists():
             raise InputError(f"{self.path}: no such folder")
+        if not (self.transforms or self.whole_frames):
+            for folder in (self.path, self.path.parent)[: 1 + (self.path.name == "frames")]:
+                refuse_deepfakebench(folder)
 
     def supply(self, table: PairTable, cache: Cache) -> Supply:
         frames = match_results(self.path, table.pairs, self.first_frame)
@@ -89,26 +95,23 @@ class FfppFakes(Method):
     folder: str
     first_frame: int | None = Field(None, ge=0, le=1)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _know_own_sources(cls, data: Any) -> Any:
+        known = isinstance(data, Mapping) and data.get("folder") in _OWN_SOURCES
+        return {"own_sources": True, **data} if known else data
+
     def is_present(self, dataset: Dataset) -> bool:
-        return self._path(dataset) is not None
+        return isinstance(dataset, FaceForensics) and self._path(dataset) is not None
 
     def supply(self, table: PairTable, cache: Cache) -> Supply:
-        path = self._path(table.dataset)
+        dataset = table.dataset
+        assert isinstance(dataset, FaceForensics)
+        path = self._path(dataset)
+        assert path is not None
         files = Files(kind="files", path=path, whole_frames=True, first_frame=self.first_frame)
-        supply = files.supply(table, cache)
-        if path and path.name == "images":
-            return replace(supply, codec=table.dataset.codec)
-        return (
-            supply if path and path.name == "videos" else replace(supply, codec="its makers' own")
-        )
+        codec = dataset.codec if dataset.tree.is_encoded_alike(path) else "its makers' own"
+        return replace(files.supply(table, cache), codec=codec)
 
-    def _path(self, dataset: Dataset) -> Path | None:
-        if not isinstance(dataset, FaceForensics):
-            return None
-        folder = dataset.tree / FAKES / self.folder
-        if places := compressed(folder, dataset.compression):
-            return places[0]
-        # Videos released on their own come at one quality, which stands for the default.
-        levels = [name for names in COMPRESSION_FOLDERS.values() for name in names]
-        bare = children(folder) and not any((folder / name).is_dir() for name in (*levels, "masks"))
-        return folder if bare and dataset.compression == "c23" else None
+    def _path(self, dataset: FaceForensics) -> Path | None:
+        return dataset.tree.fakes(self.folder, dataset.compression)

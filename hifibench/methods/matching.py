@@ -10,11 +10,12 @@ from pathlib import Path, PurePosixPath
 from ..core.errors import InputError, some
 from ..core.files import is_litter, walk
 from ..datasets.dataset import Pair
+from ..datasets.ffpp_tree import REENCODED
+from ..media.containers import VIDEO_SUFFIXES
 from ..media.frames import Frame, MediaFile, open_archive
-from ..media.images import IMAGE_SUFFIXES
-from ..media.videos import VIDEO_SUFFIXES
+from ..media.images import PICTURE_SUFFIXES
 
-_SUFFIXES = VIDEO_SUFFIXES | IMAGE_SUFFIXES.keys()
+_SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
 
 
 def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) -> dict[str, Frame]:
@@ -26,6 +27,8 @@ def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) ->
         stem, suffix = os.path.splitext(_normal(name))  # noqa: PTH122
         if suffix.lower() not in _SUFFIXES:
             continue
+        if file.is_video and stem.removesuffix(REENCODED) in videos:
+            stem = stem.removesuffix(REENCODED)
         video, _, number = stem.rpartition("_")
         if (
             number.isdecimal()

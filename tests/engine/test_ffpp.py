@@ -253,7 +253,7 @@ def test_a_cut_off_original_and_a_result_at_another_rate_are_noted(tree, tmp_pat
     root = shutil.copytree(tree, tmp_path / "tree")
     whole = write_video(original(root, "003"), video_of(4, 31), movflags="faststart").read_bytes()
     original(root, "003").write_bytes(whole[: len(whole) * 7 // 10])
-    assert "003 seems cut off" in " ".join(table(root).notes)
+    assert "003 is cut off" in " ".join(table(root).notes)
     write_video(tmp_path / "results/012_026.mp4", video_of(6, 46), rate=48)
     notes = hifibench.run(PROTOCOL, data=tree, methods={"m": tmp_path / "results"}).record.notes
     assert "m: 1 videos have neither original's length (012_026.mp4)" in " ".join(notes)
@@ -274,3 +274,47 @@ def test_videos_named_source_first_are_reported_as_exchanged(tmp_path):
         PROTOCOL, data=tmp_path, methods={n: tmp_path / n for n in ("right", "wrong")}
     )
     assert [method.roles_exchanged for method in results.record.methods.values()] == [False, True]
+
+
+def kaggle_copy(tree, root):
+    shutil.copytree(original(tree, "000").parent, root / "original")
+    for method in ("FaceSwap", "Deepfakes"):
+        shutil.copytree(tree / "manipulated_sequences" / method / "c23/videos", root / method)
+    save(root / "DeepFakeDetection/01_02__meeting_serious__YVGY8LOK.png", frame_of(0))
+    (root / "csv").mkdir()
+    (root / "csv/FF++_Metadata.csv").write_text(",File Path,Label\n")
+    return root
+
+
+@pytest.mark.parametrize("nesting", ["", "FaceForensics++_C23", "archive/FaceForensics++_C23"])
+@pytest.mark.parametrize("ending", ["", "_h264"])
+def test_kaggles_layout_with_the_released_videos_beside_it(tree, tmp_path, nesting, ending):
+    root = kaggle_copy(tree, tmp_path / nesting)
+    shutil.copytree(tree / "splits", tmp_path, dirs_exist_ok=True)
+    (released := tmp_path / "FF++_HifiFace/videos").mkdir(parents=True)
+    for pair in PAIRS:
+        shutil.copy(root / f"Deepfakes/{pair}.mp4", released / f"{pair}{ending}.mp4")
+    found, official = (hifibench.run("ffpp", data=top, only=["smd2"]) for top in (tmp_path, tree))
+    pd.testing.assert_frame_equal(found.summary[:2], official.summary)
+    assert found.value("HifiFace", "smd2") == found.value("Deepfakes", "smd2")
+    assert found.pairs["split"].tolist() == official.pairs["split"].tolist()
+    methods = found.record.methods.values()
+    assert [method.own_sources for method in methods] == [True, False, True]
+    assert [method.codec for method in methods] == ["h264", "h264", "its makers' own"]
+
+
+def test_kaggles_copy_is_not_taken_for_another_compression(tree, tmp_path):
+    root = kaggle_copy(tree, tmp_path / "FaceForensics++_C23")
+    assert len(table(root / "original").pairs) == 40
+    with pytest.raises(hifibench.InputError, match=r"dataset\.compression=c23"):
+        table(root, compression="c40")
+
+
+def test_deepfakebenchs_crops_are_named(tree, tmp_path):
+    home = tmp_path / "rgb/FaceForensics++/original_sequences/youtube/c23"
+    save(home / "frames/000/012.png", frame_of(0))
+    (home / "landmarks").mkdir()
+    with pytest.raises(hifibench.InputError, match="DeepfakeBench keeps aligned face crops"):
+        table(tmp_path)
+    with pytest.raises(hifibench.InputError, match="DeepfakeBench keeps aligned face crops"):
+        hifibench.run(PROTOCOL, data=tree, methods={"m": home / "frames"})
