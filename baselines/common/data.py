@@ -15,7 +15,7 @@ from torch import Tensor
 from hifibench.cache.store import Cache
 from hifibench.core.arrays import Array, Pixels
 from hifibench.core.devices import cores, full_precision
-from hifibench.core.errors import InputError
+from hifibench.core.errors import InputError, some
 from hifibench.core.hashing import key_of
 from hifibench.core.progress import log, progress
 from hifibench.core.workers import run_all
@@ -28,6 +28,7 @@ from hifibench.media.images import decode_image, encode_image
 from hifibench.weights.fetch import obtain
 from hifibench.weights.store import fingerprint
 
+from .folders import hold_one_person
 from .frozen import Frozen
 from .masks import Masker
 from .settings import FaceData, Framing
@@ -83,6 +84,7 @@ class Faces:
             raise InputError(f"{root}: training needs faces of two people, but found {len(names)}")
         self.people: tuple[str, ...] = tuple(names.tolist())
         self._starts = np.cumsum(self._counts) - self._counts
+        self._is_person = np.zeros(len(names), bool)  # until a recogniser has said so
         self.fingerprint = key_of([(item.person, item.key) for item in self._items])
 
     def __len__(self) -> int:
@@ -110,8 +112,32 @@ class Faces:
         targets = random.integers(len(self), size=count)
         start, own = self._starts[self._person[targets]], self._counts[self._person[targets]]
         strangers = (start + own + random.integers(len(self) - own)) % len(self)
-        sources = np.where(np.arange(count) < alike, start + random.integers(own), strangers)
+        others = np.where(
+            self._is_person[self._person[targets]], start + random.integers(own), targets
+        )
+        sources = np.where(np.arange(count) < alike, others, strangers)
         return sources, targets, alike
+
+    def identities(self, recogniser: Frozen) -> Lookup:
+        """The recogniser's rows. They also tell which folders hold one person, as FFHQ's do not."""
+        rows = self.codes(recogniser)
+        step = 1 + self.data.mirror  # an image agrees with its mirror image, whoever it shows
+        folders = [
+            range(start, start + count, step)
+            for start, count in zip(self._starts, self._counts, strict=True)
+        ]
+        self._is_person = hold_one_person(folders, lambda indices: rows(indices).numpy())
+        if mixed := [
+            name for name, one in zip(self.people, self._is_person, strict=True) if not one
+        ]:
+            log.warning(
+                "The faces in %d of %d folders (%s) do not look like one person's, so each of "
+                "their images counts as a person of its own.",
+                len(mixed),
+                len(self.people),
+                some(mixed),
+            )
+        return rows
 
     def codes(self, helper: Frozen) -> Lookup:
         """A frozen network's rows."""
@@ -167,6 +193,8 @@ class Faces:
         kind = "london" if london else "folder"
         dataset = Dataset.named(kind, root=self.root, people=self.data.people)
         everyone = dataset.everyone()
+        for note in dataset.notes_on(everyone):
+            log.warning("%s", note)
         chosen = dataset.chosen(everyone)
         for name in progress("Hashing", len(chosen), iterable=chosen, unit="person"):
             for path in dict.fromkeys([*everyone[name].targets, *everyone[name].sources]):

@@ -55,7 +55,7 @@ class HifiFaceTrainer(Trainer[Batch]):
         discriminator = Discriminator(layout.framing.size, critic.width, critic.widest)
         placed(nn.ModuleList([identity, perceptual, masker, generator, discriminator]), device)
 
-        self._embeddings, self._masks = faces.codes(identity.recogniser), faces.masks(masker)
+        self._embeddings, self._masks = faces.identities(identity.recogniser), faces.masks(masker)
         self._coefficients = faces.codes(identity.regressor) if identity.regressor else None
         self.objective = Objective(
             recipe.losses, identity, landmarks and landmarks.to(device), perceptual, discriminator

@@ -52,7 +52,26 @@ def test_pairs_are_alike_at_the_stated_share_and_never_otherwise(miniature):
     for sources, targets, alike in draws:  # each person has two images
         assert (sources // 2 == targets // 2).tolist() == [True] * alike + [False] * (3 - alike)
     assert np.mean([alike for *_, alike in draws]) == pytest.approx(1.5, abs=0.1)
-    assert len({(s, t) for draw in draws for s, t in zip(*draw[:2], strict=True)}) == 8 * 8
+    assert len({(s, t) for draw in draws for s, t in zip(*draw[:2], strict=True)}) == 8 * 7
+
+
+def test_a_folder_is_a_person_only_if_its_faces_agree(tmp_path):
+    for shot in range(5):
+        for folder, person in {
+            "00000": 10 + shot,
+            "01000": 20 + shot,
+            "a": 0,
+            "b": 1,
+            "c": 2,
+        }.items():
+            save(tmp_path / folder / f"{shot}.png", frame_of(person, shot))
+    framing = Framing(size=128)
+    with Cache() as cache:
+        faces = Faces(tmp_path, FaceData(mirror=True), framing, cache, "cpu")
+        faces.identities(Frozen(Network.named("dlib"), framing))
+    sources, targets, _ = faces.pairs(np.random.default_rng(0), 500, 1)
+    assert (sources // 10 == targets // 10).all()
+    assert set((targets // 10)[sources != targets]) == {2, 3, 4}
 
 
 def test_derived_values_keep_their_faces_when_decoded_side_by_side(miniature, monkeypatch):
