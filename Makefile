@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-slow lint gate
+.PHONY: demo test test-slow test-oldest lint gate constraints
 
 demo: $(VENV)/.base
 	$(BIN)/hifibench run demo
@@ -12,6 +12,15 @@ test: $(VENV)/.dev
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -m slow
+
+test-oldest: $(VENV)/.dev
+	$(BIN)/uv venv --clear --seed --python $(BIN)/python $(VENV)/oldest
+	$(BIN)/uv pip install --python $(VENV)/oldest --resolution lowest-direct --editable ".[ringnet,train]"
+	$(BIN)/uv pip install --python $(VENV)/oldest --editable ".[dev]"
+	$(VENV)/oldest/bin/pytest -m "not slow"
+
+constraints: $(VENV)/.dev
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -46,7 +46,7 @@ def write_video(path: Path, face: Pixels, length: int, size: Size = (1280, 720))
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 25, {"crf": "23", "preset": "veryfast"})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for n in range(length):
             frame = scenery[n % 280 :][:720, n % 520 :][:, :1280].copy()
             turn = cv2.getRotationMatrix2D((138, 168), 6 * np.sin(n / 11), 1)

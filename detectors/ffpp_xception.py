@@ -29,20 +29,19 @@ def ffpp_crop(pixels: Pixels, face: Face) -> Pixels:
     return crop_from_dlib(pixels, DLIB_HOG.around(face.box).round())
 
 
-class FfppXception(TorchNetwork):
-    weights = Weights(
+def _from_archive(file: str) -> Weights:
+    archive = "http://kaldir.vc.in.tum.de/FaceForensics/models/faceforensics++_models.zip"
+    return Weights(
         maker="Rössler et al.",
         address="https://github.com/ondyari/FaceForensics/tree/master/classification",
         licence="none stated; the code is MIT and the data is under the FaceForensics terms",
-        megabytes=444,
-        downloads=(
-            Download(
-                "all_c23.p",
-                "http://kaldir.vc.in.tum.de/FaceForensics/models/faceforensics++_models.zip",
-                member="face_detection/xception/all_c23.p",
-            ),
-        ),
+        megabytes=445,
+        downloads=(Download(file, archive, member=f"face_detection/xception/{file}"),),
     )
+
+
+class FfppXception(TorchNetwork):
+    weights = _from_archive("all_c23.p")
     outputs = VERDICT
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
@@ -64,3 +63,9 @@ class FfppXception(TorchNetwork):
                 raise
             tensors = read_pickled_module(path)
         return ffpp_crop, load_xception(tensors, path, "model")
+
+
+class FfppXceptionC40(FfppXception):
+    """The same network, trained on the heavily compressed videos."""
+
+    weights = _from_archive("all_c40.p")

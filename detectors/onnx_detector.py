@@ -8,18 +8,19 @@ from hifibench.core.errors import InputError
 from hifibench.core.settings import UserPaths
 from hifibench.networks.declared import DeclaredInput, DeclaredVerdict
 from hifibench.networks.network import VERDICT, Model, Network
-from hifibench.weights.catalogue import pick
+from hifibench.weights.onnx_files import graph_file
 
 
 class OnnxDetector(DeclaredInput, DeclaredVerdict, Network):
     outputs = VERDICT
+    runtime = "onnxruntime"
 
     files: UserPaths
 
     def load(self, files: Sequence[Path], device: str) -> Model:
         from hifibench.weights.sessions import Session
 
-        session = Session(pick(files), device)
+        session = Session(graph_file(files), device)
 
         def forward(crops: Array) -> Array:
             values = session.rows(self.prepare(crops))

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 import torch
 
 from hifibench.core.errors import InputError
-from hifibench.weights.tensors import Tensors
+from hifibench.weights.tensors import Tensors, bare_key
 
 _MAGIC = pickle.dumps(0x1950A86A20F9469CFC6C, protocol=2)
 _LAYER_HOMES = ("torch.nn.modules.", "network.", "pretrainedmodels.models.")
@@ -88,7 +88,7 @@ def read_pickled_module(path: Path) -> Tensors:
             root = reader.load()
             values = {key: _values(file, reader.types[key]) for key in _Unpickler(file).load()}
         return {
-            name.removeprefix("module."): values[view.storage.key].as_strided(
+            bare_key(name): values[view.storage.key].as_strided(
                 view.shape, view.strides, view.storage.offset + view.offset
             )
             for name, view in _views(root)

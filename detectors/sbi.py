@@ -10,7 +10,7 @@ from hifibench.core.arrays import Pixels
 from hifibench.faces.boxes import clipped
 from hifibench.faces.face import Face
 from hifibench.networks.network import VERDICT, Crop, TorchNetwork
-from hifibench.weights.catalogue import Weights, pick
+from hifibench.weights.catalogue import Download, Weights, drive, pick
 
 if TYPE_CHECKING:
     from torch import nn
@@ -28,9 +28,7 @@ class Sbi(TorchNetwork):
         address="https://github.com/mapooon/SelfBlendedImages",
         licence="research only",
         megabytes=71,
-        manual="FFraw.tar, not unpacked "
-        "(https://drive.google.com/open?id=12sLyqBp0VFwdpA-oZLdIOkOTkz_ZnIhV), or the c23 model "
-        "(https://drive.google.com/open?id=1X0-NYT8KPursLZZdxduRQju6E52hauV0)",
+        downloads=(Download("FFraw.tar", drive("12sLyqBp0VFwdpA-oZLdIOkOTkz_ZnIhV")),),
     )
     outputs = VERDICT
     exportable = False  # in ONNX Runtime its output drifts by over 1e-4

@@ -9,7 +9,7 @@ import typer
 
 from ..core.errors import InputError
 from ..core.text import printable
-from . import reports, scoring, stores, training
+from . import doctor, reports, scoring, stores, training
 
 app = typer.Typer(
     help="A reproducible benchmark and forensics suite for face swapping.",
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (scoring.run, scoring.pairs, *reports.COMMANDS, *training.COMMANDS):
+for command in (scoring.run, scoring.pairs, doctor.doctor, *reports.COMMANDS, *training.COMMANDS):
     app.command()(command)
 app.add_typer(stores.weights, name="weights")
 app.add_typer(stores.cache, name="cache")

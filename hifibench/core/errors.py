@@ -15,6 +15,9 @@ class Problems:
     def __init__(self) -> None:
         self._messages: list[str] = []
 
+    def __bool__(self) -> bool:
+        return bool(self._messages)
+
     def add(self, message: str) -> None:
         if message not in self._messages:
             self._messages.append(message)

@@ -53,6 +53,8 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
         problems.raise_any()  # before the dataset downloads
     supplies: dict[str, Supply] = {}
     with problems.collect():
+        if not problems and any(metric.split for metric in protocol.measured().values()):
+            protocol.dataset.fetch_splits()
         table = protocol.dataset.pair_table(cache, limit)
         supplies = _supplies(protocol, sound, table, cache, problems)
         for network in networks.values():

@@ -10,6 +10,7 @@ from ..core.libraries import library_versions
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
 from ..results.model import STATUSES, ColumnRecord, MethodRecord, RunRecord
 from ..results.pairs import in_split
+from ..weights.store import is_official
 from .measure import Measurements, Meter
 from .plan import Plan
 from .signatures import sign_derived
@@ -56,9 +57,7 @@ def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
     if isinstance(metric, NetworkMetric):
         name, network = metric.network, plan.protocol.network(metric.network)
         kind, people = network.kind, _people_among(plan, network.trained_on(), metric.split)
-        official = network.weights is None or all(
-            map(network.weights.is_official, plan.networks[name]["weights"])
-        )
+        official = is_official(network, plan.networks[name]["weights"])
         turned = metric.judges_detector and name == plan.protocol.subject
     return ColumnRecord(
         kind=metric.kind,

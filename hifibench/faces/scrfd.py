@@ -9,7 +9,8 @@ from pydantic import Field
 
 from ..core.arrays import Array, Pixels
 from ..core.errors import InputError
-from ..weights.catalogue import Download, Weights, pick
+from ..weights.catalogue import Download, Weights
+from ..weights.onnx_files import graph_file
 from .face import Face
 from .finder import Find, Finder
 
@@ -50,6 +51,7 @@ class Scrfd(Finder):
     weights = buffalo_weights(
         "det_10g.onnx", "5838f7fe053675b1c7a08b633df49e7af5495cee0493c7dcf6697200b85b5b91"
     )
+    runtime = "onnxruntime"
 
     size: int = Field(640, ge=128, le=4096, multiple_of=32)  # the frame's longer side becomes this
     threshold: float = Field(0.5, gt=0, lt=1)
@@ -57,7 +59,7 @@ class Scrfd(Finder):
     def load(self, files: Sequence[Path], device: str) -> Find:
         from ..weights.sessions import Session
 
-        session = Session(pick(files), device)
+        session = Session(graph_file(files), device)
         levels = {side: [_anchors(side, s) for s in _STRIDES] for side in (self.size, 128)}
         sizes = [output.size for output in session.run(np.zeros((1, 3, self.size, self.size)))]
         if sizes != [len(level) * values for values in _VALUES for level in levels[self.size]]:

@@ -9,7 +9,7 @@ from ..core.arrays import Array
 from ..core.errors import InputError
 from ..faces.align import ARCFACE_CROP
 from ..faces.scrfd import buffalo_weights
-from ..weights.catalogue import pick
+from ..weights.onnx_files import graph_file
 from .network import ALL, Model, Network
 
 
@@ -18,11 +18,12 @@ class Buffalo(Network):
         "w600k_r50.onnx", "4c06341c33c2ca1f86781dab0e829f88ad5b64be9fba56e56bc9ebdefc619e43"
     )
     outputs = {"identity": ALL}
+    runtime = "onnxruntime"
 
     def load(self, files: Sequence[Path], device: str) -> Model:
         from ..weights.sessions import Session
 
-        session = Session(pick(files), device)
+        session = Session(graph_file(files), device)
 
         def forward(crops: Array) -> Array:
             return session.rows(crops.transpose(0, 3, 1, 2) / np.float32(127.5) - 1)

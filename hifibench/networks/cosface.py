@@ -34,7 +34,10 @@ class CosFace(TorchNetwork):
         megabytes=91,
         manual="ACC99.28.pth (https://pan.baidu.com/s/1uOBATynzBTzZwrIKC4kcAA, code 69e6) or "
         "net_sphere20_data_vggface2_acc_9955.pth "
-        "(https://pan.baidu.com/s/16kWW4Gq6TdPRn2rA2ickkQ, code pya3)",
+        "(https://pan.baidu.com/s/16kWW4Gq6TdPRn2rA2ickkQ, code pya3).\n"
+        "The maker offers only Baidu. A third party's copy of the first, which is not verified, "
+        "is CosFace_ACC99.28.pth at "
+        "https://huggingface.co/budong123/CASIA_FaceSwapping_Models",
     )
     outputs = {"identity": ALL}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..faces.align import ARCFACE_CROP
-from ..weights.catalogue import Weights, pick
+from ..weights.catalogue import Download, Weights, drive, pick
 from .network import ALL, Crop, TorchNetwork
 
 if TYPE_CHECKING:
@@ -18,8 +18,9 @@ class CurricularFace(TorchNetwork):
         address="https://github.com/HuangYG123/CurricularFace",
         licence="MIT",
         megabytes=261,
-        manual="CurricularFace_Backbone.pth, the IR101 model "
-        "(https://drive.google.com/open?id=1upOyrPzZ5OI3p6WkA5D5JFYCeiZuaPcp)",
+        downloads=(
+            Download("CurricularFace_Backbone.pth", drive("1upOyrPzZ5OI3p6WkA5D5JFYCeiZuaPcp")),
+        ),
     )
     outputs = {"identity": ALL}
 

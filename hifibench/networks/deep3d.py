@@ -9,7 +9,7 @@ from PIL import Image
 
 from ..core.arrays import Array, Pixels
 from ..faces.face import Face, Size, size_of
-from ..weights.catalogue import Weights, pick
+from ..weights.catalogue import Download, Weights, drive, pick
 from .landmarks import MEAN_FACE
 from .network import Crop, TorchNetwork
 
@@ -50,9 +50,17 @@ class Deep3d(TorchNetwork):
         maker="Deng et al.",
         address="https://github.com/sicxu/Deep3DFaceRecon_pytorch",
         licence="MIT",
-        megabytes=96,
-        manual="epoch_20.pth "
-        "(https://drive.google.com/drive/folders/1liaIxn9smpudjjqMaWWRpP0mXRW_qRPP)",
+        megabytes=289,
+        downloads=(
+            Download(
+                "epoch_20.pth",
+                drive("1BlDBB4dLLrlN3cJhVL4nmrd_g6Jx6uP0"),
+                "6d17a6b23457b521801baae583cb6a58f7238fe6721fc3d65d76407460e9149b",
+                copies=(
+                    "https://github.com/Winfredy/SadTalker/releases/download/v0.0.2/epoch_20.pth",
+                ),
+            ),
+        ),
     )
     outputs = {
         "coefficients": slice(0, 257),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..core.arrays import Array, Pixels
 from ..faces.boxes import DLIB_CNN, clipped, pillow_resize
 from ..faces.face import Face, size_of
-from ..weights.catalogue import Weights, pick
+from ..weights.catalogue import Download, Weights, drive, pick
 from .network import ALL, Crop, TorchNetwork
 
 if TYPE_CHECKING:
@@ -38,8 +38,9 @@ class Hopenet(TorchNetwork):
         address="https://github.com/natanielruiz/deep-head-pose",
         licence="Apache-2.0",
         megabytes=96,
-        manual="hopenet_robust_alpha1.pkl "
-        "(https://drive.google.com/open?id=1m25PrSE7g9D2q2XJVMR6IA7RaCvWSzCR)",
+        downloads=(
+            Download("hopenet_robust_alpha1.pkl", drive("1m25PrSE7g9D2q2XJVMR6IA7RaCvWSzCR")),
+        ),
     )
     outputs = {"pose": ALL}
 

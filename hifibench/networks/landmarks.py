@@ -41,6 +41,7 @@ def head_angles(points: Array) -> Array:
 
 class Landmarks(Network):
     outputs = {"pose": ALL}
+    runtime = "cpu"
 
     def load(self, files: Sequence[Path], device: str) -> Model:
         return Model(_points, head_angles)

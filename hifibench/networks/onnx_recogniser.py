@@ -6,20 +6,21 @@ from pathlib import Path
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.settings import UserPaths
-from ..weights.catalogue import pick
+from ..weights.onnx_files import graph_file
 from .declared import DeclaredInput
 from .network import ALL, Model, Network
 
 
 class OnnxRecogniser(DeclaredInput, Network):
     outputs = {"identity": ALL}
+    runtime = "onnxruntime"
 
     files: UserPaths
 
     def load(self, files: Sequence[Path], device: str) -> Model:
         from ..weights.sessions import Session
 
-        session = Session(pick(files), device)
+        session = Session(graph_file(files), device)
 
         def forward(crops: Array) -> Array:
             return session.rows(self.prepare(crops))

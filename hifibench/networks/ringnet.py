@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..faces.boxes import Square
 from ..faces.face import Face
 from ..weights.catalogue import Weights
+from ..weights.onnx_files import graph_file
 from .network import Forward, Model, Network
 
 _SIDE = 224
@@ -26,11 +27,11 @@ def ringnet_crop(pixels: Pixels, face: Face) -> Pixels:
     return cv2.resize(square, (_SIDE, _SIDE))
 
 
-def _open(files: Sequence[Path], device: str) -> Forward:
-    if [file.suffix for file in files] == [".onnx"]:
+def _open(files: Sequence[Path]) -> Forward:
+    if any(file.suffix == ".onnx" for file in files):
         from ..weights.sessions import Session
 
-        return Session(files[0], device).rows
+        return Session(graph_file(files), "cpu").rows
     from .architectures.tensorflow import load_checkpoint
 
     return load_checkpoint(files, "input_images:0", "add_2:0")
@@ -45,9 +46,10 @@ class RingNet(Network):
         manual="ring_6_68641.meta, ring_6_68641.index and ring_6_68641.data-00000-of-00001",
     )
     outputs = {"shape": slice(9, 109), "expression": slice(109, 159)}
+    runtime = "cpu"
 
     def load(self, files: Sequence[Path], device: str) -> Model:
-        graph = _open(files, device)
+        graph = _open(files)
 
         def forward(crops: Array) -> Array:
             return graph(crops / np.float32(127.5) - 1)

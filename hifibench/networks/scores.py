@@ -19,6 +19,7 @@ class Scores(Network):
     """`files` names a table of `method`, `pair_id` and `score`, where higher is more fake."""
 
     outputs = {"fake": ALL}
+    runtime = "cpu"
 
     files: UserPaths
 

@@ -8,7 +8,8 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..faces.align import ARCFACE_CROP
-from ..weights.catalogue import Download, Weights, pick
+from ..weights.catalogue import Download, Weights
+from ..weights.onnx_files import graph_file
 from .network import ALL, Model, Network
 
 _FILE = "face_recognition_sface_2021dec.onnx"
@@ -29,11 +30,12 @@ class SFace(Network):
         ),
     )
     outputs = {"identity": ALL}
+    runtime = "onnxruntime"
 
     def load(self, files: Sequence[Path], device: str) -> Model:
         from ..weights.sessions import Session
 
-        session = Session(pick(files), device)
+        session = Session(graph_file(files), device)
 
         def forward(crops: Array) -> Array:
             return session.rows(crops.transpose(0, 3, 1, 2))

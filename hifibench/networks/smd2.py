@@ -21,6 +21,7 @@ def _smd2(crops: Array) -> Array:
 
 class Smd2(Network):
     outputs = {"sharpness": ALL}
+    runtime = "cpu"
 
     size: int = Field(256, ge=16, le=2048)  # doubling it divides the value by almost four
 

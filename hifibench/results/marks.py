@@ -11,7 +11,7 @@ NEAR_COPY = 2.0  # mean grey levels between the swap's face and the target's
 _NEAR_COPY_SHARE = 0.1
 _FEW_FOR_FRECHET = 2048  # Inception's features; with fewer rows their covariance is singular
 _LOSSLESS = {"none", "png", "ppm", "bmp", "tiff", "ffv1", "rawvideo"}
-_TRAINED_ON_FFPP = {"ffpp-xception", "dfb-xception", "sbi"}
+_TRAINED_ON_FFPP = {"ffpp-xception", "ffpp-xception-c40", "dfb-xception", "sbi"}
 _FAILURES = {"missing": "missing", "unreadable": "unreadable", "no_face": "without a face"}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from ..core.errors import InputError
 from ..core.plugins import Plugin
@@ -18,6 +18,11 @@ class Download:
     url: str  # or `hf://<owner>/<repository>/<file>` on Hugging Face
     sha256: str | None = None  # of the file that is kept; the first digits will do
     member: str | None = None  # the file to keep, if the address holds a zip
+    copies: tuple[str, ...] = ()  # others' addresses, tried next; only with a `sha256`
+
+
+def drive(file_id: str) -> str:
+    return f"https://drive.google.com/uc?id={file_id}"
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Weighted(Plugin):
 
     weights: ClassVar[Weights | None] = None
     cacheable: ClassVar[bool] = True  # false if its settings and files do not decide its output
+    runtime: ClassVar[Literal["torch", "onnxruntime", "cpu"]] = "torch"  # `cpu`: never on a GPU
 
     files: UserPaths = ()
 

@@ -9,7 +9,7 @@ from ..core.errors import InputError, unknown
 from ..core.plugins import registered
 from ..core.progress import log
 from .catalogue import Weighted
-from .store import add, locate, refuse_placeholder, verified_digests
+from .store import add, is_official, locate, refuse_placeholder, verified_digests
 
 
 def catalogue() -> dict[str, Weighted]:
@@ -41,7 +41,7 @@ def state_of(part: Weighted, cache: Cache) -> tuple[str, list[str]]:
         digests = verified_digests(part, cache)
     except InputError as error:
         return str(error), []
-    official = all(map(entry.is_official, digests))
+    official = is_official(part, digests)
     return "ready" if official else "ready, but not a file known to be the official one", digests
 
 

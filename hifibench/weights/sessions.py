@@ -8,6 +8,18 @@ import onnxruntime
 from ..core.arrays import Array
 from ..core.devices import operation_threads
 from ..core.errors import InputError
+from .catalogue import Weighted
+from .onnx_files import external_data
+
+
+def has_cuda() -> bool:
+    return "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+
+
+def device_used(part: Weighted, device: str) -> str:
+    """Where a plug-in will run in a run on `device`."""
+    reaches_gpu = part.runtime == "torch" or (part.runtime == "onnxruntime" and has_cuda())
+    return device if reaches_gpu else "cpu"
 
 
 class Session:
@@ -19,15 +31,20 @@ class Session:
         options.intra_op_num_threads = operation_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers: list[object] = ["CPUExecutionProvider"]
-        if device != "cpu" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        if device != "cpu" and has_cuda():
             cuda = {"device_id": device.partition(":")[2] or "0", "use_tf32": "0"}
             providers.insert(0, ("CUDAExecutionProvider", cuda))
-        # From bytes, so that the graph cannot name further files that no hash covers.
-        graph = graph or Path(path).read_bytes()
+        if graph is None:
+            graph, self._data = Path(path).read_bytes(), _read_external_data(Path(path))
+            if self._data:
+                buffers = list(self._data.values())
+                options.add_external_initializers_from_files_in_memory(
+                    list(self._data), buffers, [len(buffer) for buffer in buffers]
+                )
         try:
             self._session = onnxruntime.InferenceSession(graph, options, providers)
         except Exception as error:  # ONNX Runtime's errors share no other base
-            raise InputError(f"{path}: not a self-contained ONNX model: {error}") from None
+            raise InputError(f"{path}: not an ONNX model that can be opened: {error}") from None
         inputs = self._session.get_inputs()
         if len(inputs) != 1:
             raise InputError(f"{path}: expected a model with one input, not {len(inputs)}")
@@ -59,3 +76,11 @@ class Session:
                 f"but is {first.dtype} of shape {first.shape} for {len(batch)}"
             )
         return first.reshape(len(batch), -1).astype(np.float32, copy=False)
+
+
+def _read_external_data(graph: Path) -> dict[str, Array]:
+    """Handed over in memory, or ONNX Runtime would look for it in the working folder."""
+    files = external_data(graph)
+    if files and graph.suffix.lower() != ".onnx":  # by which its data is found and hashed
+        raise InputError(f"{graph}: a graph with external data needs the suffix .onnx")
+    return {name: np.fromfile(file, np.uint8) for name, file in files.items()}

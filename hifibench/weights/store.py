@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from ..core.files import scratch_name, weights_root, write_whole
 from ..core.hashing import key_of
 from .catalogue import Weighted
+from .onnx_files import external_data, with_external_data
 
 
 def locate(part: Weighted) -> list[Path] | None:
@@ -37,7 +38,7 @@ def stored_folder(name: str) -> Path | None:
 
 def verified_digests(part: Weighted, cache: Cache) -> list[str]:
     """The SHA-256 of each file, once sure that the store's copies are as they were added."""
-    digests = sorted(cache.digest(file) for file in locate(part) or ())
+    digests = sorted(cache.digest(file) for file in with_external_data(locate(part) or ()))
     folder = None if part.files else stored_folder(part.kind)
     if folder is not None and folder.name != key_of(digests):
         raise InputError(
@@ -45,6 +46,19 @@ def verified_digests(part: Weighted, cache: Cache) -> list[str]:
             f"Delete that folder, then fetch or add {part.kind} again."
         )
     return digests
+
+
+def is_official(part: Weighted, digests: Sequence[str]) -> bool:
+    """Whether each file has a hash of the maker's, or came from the maker's address."""
+    record = weights_root() / part.kind / "fetched"
+    fetched = record.read_text().split() if record.is_file() else []
+    entry = part.weights
+    return entry is None or all(entry.is_official(d) or d in fetched for d in digests)
+
+
+def record_fetched(name: str, digests: Sequence[str]) -> None:
+    with (weights_root() / name / "fetched").open("a") as record:
+        record.writelines(f"{digest}\n" for digest in digests)
 
 
 def fingerprint(part: Weighted, cache: Cache) -> dict[str, Any]:
@@ -59,7 +73,10 @@ def add(name: str, files: Sequence[Path]) -> None:
         raise InputError("two of the files have the same name")
     with storing(name) as folder:
         for file in files:
-            shutil.copyfile(file, folder / file.name)
+            data = external_data(file) if file.suffix.lower() == ".onnx" else {}
+            for inner, origin in {file.name: file, **data}.items():
+                (folder / inner).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(origin, folder / inner)
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Reading weight files without running them, and loading them strictly."""
 
 import pickle
+import re
 import warnings
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -33,7 +35,7 @@ torch.serialization.add_safe_globals(
 
 
 def read_tensors(path: Path) -> Tensors:
-    """A checkpoint's tensors, unwrapped and without DataParallel's prefix."""
+    """A checkpoint's tensors, unwrapped and without their wrappers' prefixes."""
     try:
         with warnings.catch_warnings(action="ignore"):
             content: Any = (
@@ -42,20 +44,42 @@ def read_tensors(path: Path) -> Tensors:
                 else torch.load(path, map_location="cpu", weights_only=True)
             )
     except Exception as error:  # a damaged pickle can raise anything
-        raise InputError(
-            f"{path}: not a whole file of plain tensors ({type(error).__name__})"
-        ) from None
+        raise InputError(f"{path}: {_why_refused(path, error)}") from None
     for wrapper in _WRAPPERS:
         if isinstance(content, Mapping) and isinstance(content.get(wrapper), Mapping):
             content = content[wrapper]
     tensors = {
-        str(key).removeprefix("module."): value
+        bare_key(str(key)): value
         for key, value in (content.items() if isinstance(content, Mapping) else ())
         if isinstance(value, torch.Tensor) and value.is_cpu and value.layout == torch.strided
     }
     if not tensors:
         raise InputError(f"{path}: holds no named tensors")
     return tensors
+
+
+def bare_key(key: str) -> str:
+    """Without what DataParallel puts first, and what torch.compile puts at any depth."""
+    return re.sub(r"^(module\.)+", "", re.sub(r"(?<![^.])_orig_mod\.", "", key))
+
+
+def _why_refused(path: Path, error: Exception) -> str:
+    advice = "In the program that made it, save the tensors: torch.save(model.state_dict(), FILE)"
+    if named := re.search(r"GLOBAL (\S+)", str(error)):
+        return (
+            f"holds a pickled Python object ({named[1]}), which cannot be loaded without running "
+            f"code. {advice}"
+        )
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            names = {name.rpartition("/")[2] for name in archive.namelist()}
+        if "constants.pkl" in names:
+            return f"is a TorchScript program, which is never run. {advice}"
+        if "data.pkl" not in names:
+            return "is an archive of other files; unpack it, and give the weights in it"
+    if path.suffix.lower() in (".onnx", ".h5", ".pb", ".npz", ".npy"):
+        return f"is a {path.suffix} file, but this network takes torch or safetensors weights"
+    return "not a whole file of plain tensors: it is cut off, damaged, or of another format"
 
 
 def load_strictly(module: M, tensors: Tensors, path: Path, unused: Sequence[str] = ()) -> M:

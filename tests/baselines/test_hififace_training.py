@@ -167,8 +167,9 @@ def test_what_cannot_be_trained_says_why(miniature, tmp_path, change, message):
 
 
 def test_all_gated_weights_are_asked_for_at_once(tmp_path, empty_weights):
-    error = hifibench("train", "hififace-256", "--data", tmp_path, "--out", tmp_path, status=2).err
-    for name in ("curricularface", "deep3d", "basel", "bisenet"):
+    places = "--data", tmp_path, "--out", tmp_path, "--set", "generator.recogniser=arcface"
+    error = hifibench("train", "hififace-256", *places, status=2).err
+    for name in ("arcface", "basel"):
         assert f"hifibench weights add {name}" in error
 
 

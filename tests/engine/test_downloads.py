@@ -2,8 +2,11 @@
 
 import hashlib
 import io
+import itertools
+import shutil
 import threading
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -15,7 +18,9 @@ from support.faces import folder_protocol
 import hifibench
 from hifibench.datasets.ffpp import Splits
 from hifibench.datasets.london import LondonSet
+from hifibench.detectors.ffpp_xception import FfppXception, FfppXceptionC40
 from hifibench.networks.tddfa import Tddfa
+from hifibench.weights import download
 from hifibench.weights.catalogue import Download
 from hifibench.weights.store import stored_folder
 
@@ -34,12 +39,19 @@ def server(empty_weights, monkeypatch):
             server.requests.append(name)
             if name not in server.files:
                 return self.send_error(404)
-            self.send_response(200)
-            self.send_header(
-                "Content-Length", str(len(server.files[name]) + 99 * (name in server.broken))
-            )
+            content = server.files[name]
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.resumes else 0
+            self.send_response(206 if start else 200)
+            if start:
+                self.send_header(
+                    "Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}"
+                )
+            self.send_header("Content-Length", str(len(content) - start))
             self.end_headers()
-            self.wfile.write(server.files[name])
+            share = 0 if name in server.broken else next(server.shares, len(content))
+            server.starts.append(start)
+            with suppress(ConnectionError):
+                self.wfile.write(content[start:][:share])
 
         def log_message(self, *_):
             pass
@@ -57,6 +69,8 @@ def server(empty_weights, monkeypatch):
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.broken, server.requests, server.publish = {}, set(), [], publish
+    server.resumes, server.shares, server.starts = True, iter(()), []  # bytes before each drop
+    monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
     server.url = f"http://127.0.0.1:{server.server_port}/"
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -110,8 +124,69 @@ def test_a_broken_download_stores_nothing_and_the_next_one_goes_on(server, fault
 
 def test_a_download_without_a_hash_must_load(server):
     server.publish(Splits, {**SPLITS, "val.json": b"nonsense"}, hashed=False)
-    assert "val.json" in cli("weights", "fetch", "ffpp-splits", status=2).err
+    for _ in range(2):
+        assert "The download is kept" in cli("weights", "fetch", "ffpp-splits", status=2).err
     assert stored_folder("ffpp-splits") is None
+    assert server.requests == list(SPLITS)
+
+
+LONG = {**SPLITS, "val.json": SPLITS["val.json"] + b" " * 6_000_000}
+
+
+def test_a_download_goes_on_for_as_long_as_each_attempt_gets_further(server):
+    server.publish(Splits, LONG)
+    server.shares = itertools.repeat(600_000)
+    cli("weights", "fetch", "ffpp-splits")
+    assert stored("ffpp-splits") == LONG
+    assert len(set(server.starts)) > 9
+
+
+def test_the_next_command_resumes(server):
+    server.publish(Splits, LONG)
+    server.shares = itertools.chain([99, 3_000_000], itertools.repeat(0))
+    assert "resumes" in cli("weights", "fetch", "ffpp-splits", status=2).err
+    server.shares, server.starts = iter(()), []
+    cli("weights", "fetch", "ffpp-splits")
+    assert stored("ffpp-splits") == LONG
+    assert max(server.starts) > 2_000_000
+
+
+def test_a_host_that_cannot_resume_starts_again(server):
+    server.publish(Splits, LONG)
+    server.resumes, server.shares = False, iter([99, 3_000_000])
+    cli("weights", "fetch", "ffpp-splits")
+    assert stored("ffpp-splits") == LONG
+
+
+def test_a_copy_stands_in_for_the_makers_address(server, monkeypatch):
+    server.publish(Splits, SPLITS)
+    moved = [replace(d, url=d.url + "-gone", copies=(d.url,)) for d in Splits.weights.downloads]
+    monkeypatch.setattr(Splits, "weights", replace(Splits.weights, downloads=tuple(moved)))
+    assert "third party's copy" in cli("weights", "fetch", "ffpp-splits").err
+    assert stored("ffpp-splits") == SPLITS
+
+
+def test_one_archive_gives_both_detectors_and_they_are_official(server, monkeypatch, tmp_path):
+    seeded.write("ffpp-xception", tmp_path / "seeded")
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for plugin in (FfppXception, FfppXceptionC40):
+            (file,) = plugin.weights.downloads
+            archive.write(tmp_path / "seeded", f"faceforensics++_models_subset/{file.member}")
+            local = (replace(file, url=server.url + "models.zip"),)
+            monkeypatch.setattr(plugin, "weights", replace(plugin.weights, downloads=local))
+    server.files["models.zip"] = content.getvalue()
+    cli("weights", "fetch", "ffpp-xception")
+    listed = cli("weights", "list").out
+    assert "ffpp-xception: ready\n" in listed and "ffpp-xception-c40: ready\n" in listed
+    assert server.requests == ["models.zip"]
+
+
+def test_a_run_fetches_the_splits_that_its_columns_need(server, tree, tmp_path):
+    server.publish(Splits, {f.name: f.read_bytes() for f in (tree / "splits").iterdir()})
+    root = shutil.copytree(tree, tmp_path / "tree", ignore=shutil.ignore_patterns("splits"))
+    protocol = {"dataset": {"kind": "ffpp"}, "metrics": {"m": {"kind": "smd2", "split": "test"}}}
+    results = hifibench.run(protocol, data=root, methods={"floor": {"kind": "copy-target"}})
+    assert results.summary.at[0, "n_scored"] == 20
 
 
 def test_members_of_a_zip(server, monkeypatch):
@@ -128,12 +203,12 @@ def test_members_of_a_zip(server, monkeypatch):
 def test_fetching_a_protocol_gets_what_it_can_and_says_where_the_rest_is(server, tmp_path):
     server.publish(Splits, SPLITS)
     (path := tmp_path / "p.yaml").write_text(
-        "dataset: {kind: ffpp}\nmetrics: {pose: {kind: pose_error, network: hopenet}}"
+        "dataset: {kind: ffpp}\nmetrics: {id: {kind: id_retrieval, network: cosface}}"
     )
     outcome = cli("weights", "fetch", path, status=2)
     assert "ffpp-splits: ready" in outcome.out
-    assert "hopenet_robust_alpha1.pkl" in outcome.err
-    assert "hifibench weights add hopenet FILE" in outcome.err
+    assert "ACC99.28.pth" in outcome.err
+    assert "hifibench weights add cosface FILE" in outcome.err
 
 
 def test_london_fetches_its_own_data_and_weights(server, shared):

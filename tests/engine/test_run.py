@@ -245,9 +245,8 @@ def test_one_message_lists_all_that_is_missing(tmp_path, empty_weights):
         "nowhere",
         "method ours",
         "weights add cosface",
-        "weights add hopenet",
         "--skip shape",
-        "epoch_20.pth",
+        "third party's copy",
     ):
         assert expected in error
     assert not empty_weights.exists()

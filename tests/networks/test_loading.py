@@ -46,6 +46,8 @@ def state():
         lambda state: {key: value for key, value in state.items() if "num_batches" not in key},
         lambda state: {key: value.double() for key, value in state.items()},
         lambda state: {"model": {f"module.{key}": value for key, value in state.items()}},
+        lambda state: {f"_orig_mod.module.{key}": value for key, value in state.items()},
+        lambda state: {key.replace(".", "._orig_mod."): value for key, value in state.items()},
         lambda state: {"state_dict": state, "best": np.float64(0.1), "epoch": np.int64(3), 0: 1},
     ],
 )
@@ -102,9 +104,17 @@ def test_a_checkpoint_cannot_run_code(state, tmp_path):
             return Path.touch, (tmp_path / "ran",)
 
     torch.save({"model": state, "extra": Toucher()}, tmp_path / "w.pth")
-    with pytest.raises(InputError, match="plain tensors"):
+    with pytest.raises(InputError, match="pickled Python object"):
         load(tmp_path / "w.pth")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_pickled_model_is_named(tmp_path, zipped):
+    model = {"model": nn.DataParallel(small())}
+    torch.save(model, tmp_path / "w.tar", _use_new_zipfile_serialization=zipped)
+    with pytest.raises(InputError, match=r"pickled Python object.*DataParallel.*state_dict"):
+        load(tmp_path / "w.tar")
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -2,15 +2,17 @@
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 import torch
 from support.cli import hifibench
+from support.faces import folder_protocol
 from support.graphs import export, linear
 from support.seeded_weights import load_stored
 from support.upstream import assert_crops_match, shots
 from torchvision.transforms.functional import normalize
 
-from hifibench import InputError
+from hifibench import InputError, run
 from hifibench.core.settings import validate
 from hifibench.faces.align import ARCFACE_112
 from hifibench.networks.network import Network
@@ -109,3 +111,32 @@ def test_a_graph_that_belies_its_declaration_is_refused(module, size, message, t
     path = export(module, tmp_path / "mine.onnx", (1, 3, 16, 12))
     with pytest.raises(InputError, match=message):
         declare(size=size).check([path])
+
+
+def with_external_data(folder, gain):
+    folder.mkdir(exist_ok=True)
+    module = linear((3, 16, 12), 8)
+    module[1].weight.add_(gain * module[1].weight.flip(0))
+    model = onnx.load(export(module, folder / "m.onnx", (1, 3, 16, 12)))
+    (folder / "m.data").unlink(missing_ok=True)
+    onnx.save(model, folder / "m.onnx", save_as_external_data=True, location="m.data")
+    return folder / "m.onnx"
+
+
+def test_external_data_is_found_beside_its_graph_and_signed(people, tmp_path, monkeypatch):
+    def figure(graph):
+        metrics = {"m": {"kind": "id_similarity", "network": "mine"}}
+        protocol = folder_protocol(people, metrics=metrics, methods={"floor": "copy-target"})
+        summary = run(protocol | {"networks": {"mine": declare(files=graph)}}).summary
+        return summary.at[0, "value"], summary.at[0, "signature"]
+
+    graph, other = with_external_data(tmp_path / "a", 0), with_external_data(tmp_path / "b", 5)
+    with monkeypatch.context() as patch:
+        patch.chdir(other.parent)  # where other data lies under the same name
+        first = figure(graph)
+    onnx.save(onnx.load(graph), tmp_path / "whole.onnx")
+    assert figure(tmp_path / "whole.onnx")[0] == first[0]
+    assert not set(figure(with_external_data(tmp_path / "a", 1))) & set(first)
+    (tmp_path / "a/m.data").unlink()
+    with pytest.raises(InputError, match=r"m\.data, is not beside it"):
+        figure(graph)
