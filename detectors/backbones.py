@@ -1,16 +1,20 @@
 """A detector made of any timm or efficientnet-pytorch backbone, with one logit for fake."""
 
+from pathlib import Path
 from typing import Any
 
 import timm
-import torch
 from efficientnet_pytorch import EfficientNet
 from efficientnet_pytorch.model import VALID_MODELS
 from efficientnet_pytorch.utils import url_map
 from torch import nn
 
 from hifibench.core.errors import InputError, unknown
+from hifibench.core.files import weights_root
 from hifibench.networks.architectures.layers import Normalise, imagenet_normalisation
+from hifibench.weights.download import download
+from hifibench.weights.store import sha256
+from hifibench.weights.tensors import load_strictly, read_tensors
 
 
 def classifier(backbone: str, size: int, pretrained: bool) -> nn.Module:
@@ -36,10 +40,10 @@ def _efficientnet(name: str, size: int, pretrained: bool) -> nn.Module:
         if name not in url_map:
             raise InputError(f"{name} has no pretrained weights; set pretrained=false")
         # The package's own loader would unpickle the download without restriction.
-        tensors = torch.hub.load_state_dict_from_url(
-            url_map[name], map_location="cpu", check_hash=True, weights_only=True
-        )
-        network.load_state_dict(tensors)
+        file = download(url_map[name], weights_root() / "efficientnet" / name, "model.pth", True)
+        if not sha256(file).startswith(Path(url_map[name]).stem.rpartition("-")[2]):
+            raise InputError(f"{file} does not have the hash in its address; delete it")
+        load_strictly(network, read_tensors(file), file).requires_grad_().train()
     model: Any = network
     model._fc = nn.Linear(model._fc.in_features, 1)
     model.set_swish(memory_efficient=False)  # the other kind cannot be exported

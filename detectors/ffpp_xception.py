@@ -48,7 +48,6 @@ class FfppXception(TorchNetwork):
         from hifibench.weights.tensors import read_tensors
 
         from .classifiers import load_xception
-        from .pickled import is_old_format, read_pickled_module
 
         path = pick(files)
         if path.name in ("full_raw.p", "full_c23.p", "full_c40.p"):  # their tensors would fit
@@ -56,13 +55,7 @@ class FfppXception(TorchNetwork):
                 f"{path}: this model is for whole frames. "
                 "Take face_detection/xception/all_c23.p from the same archive."
             )
-        try:
-            tensors = read_tensors(path)
-        except InputError:
-            if not is_old_format(path):
-                raise
-            tensors = read_pickled_module(path)
-        return ffpp_crop, load_xception(tensors, path, "model")
+        return ffpp_crop, load_xception(read_tensors(path, pickled_layers=True), path, "model")
 
 
 class FfppXceptionC40(FfppXception):

@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 from torch import nn
 
 from ..core.errors import InputError, some
+from .legacy import is_legacy, read_legacy
 
 Tensors: TypeAlias = dict[str, torch.Tensor]
 M = TypeVar("M", bound=nn.Module)
@@ -34,22 +35,26 @@ torch.serialization.add_safe_globals(
 )
 
 
-def read_tensors(path: Path) -> Tensors:
-    """A checkpoint's tensors, unwrapped and without their wrappers' prefixes."""
+def read_tensors(path: Path, pickled_layers: bool = False) -> Tensors:
+    """A checkpoint's tensors, unwrapped and without their wrappers' prefixes.
+
+    `pickled_layers` also takes them out of a whole module in torch's legacy format.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
-            content: Any = (
-                load_file(path)
-                if path.suffix == ".safetensors"
-                else torch.load(path, map_location="cpu", weights_only=True)
-            )
+            if path.suffix == ".safetensors":
+                content: Any = load_file(path)
+            elif is_legacy(path):
+                content = read_legacy(path, pickled_layers)
+            else:
+                content = torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # a damaged pickle can raise anything
         raise InputError(f"{path}: {_why_refused(path, error)}") from None
     for wrapper in _WRAPPERS:
         if isinstance(content, Mapping) and isinstance(content.get(wrapper), Mapping):
             content = content[wrapper]
     tensors = {
-        bare_key(str(key)): value
+        _bare_key(str(key)): value
         for key, value in (content.items() if isinstance(content, Mapping) else ())
         if isinstance(value, torch.Tensor) and value.is_cpu and value.layout == torch.strided
     }
@@ -58,7 +63,7 @@ def read_tensors(path: Path) -> Tensors:
     return tensors
 
 
-def bare_key(key: str) -> str:
+def _bare_key(key: str) -> str:
     """Without what DataParallel puts first, and what torch.compile puts at any depth."""
     return re.sub(r"^(module\.)+", "", re.sub(r"(?<![^.])_orig_mod\.", "", key))
 

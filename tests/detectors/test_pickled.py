@@ -14,8 +14,8 @@ from support.upstream import assert_parity
 from torch import nn
 
 from hifibench import InputError
-from hifibench.detectors.pickled import read_pickled_module
 from hifibench.networks.network import Network
+from hifibench.weights.tensors import read_tensors
 
 
 class TransferModel(nn.Module):
@@ -89,7 +89,7 @@ def test_views_of_one_storage_keep_their_values(tmp_path):
     values = torch.arange(24.0)
     module = holding({"a.weight": values[4:16].view(3, 4).T, "a.b.count": values[::5]})
     module.convolution = nn.Conv2d(1, 2, 3, bias=False)
-    found = read_pickled_module(save_as_in_2019(module, tmp_path / "module.p"))
+    found = read_tensors(save_as_in_2019(module, tmp_path / "module.p"), pickled_layers=True)
     torch.testing.assert_close(found, dict(module.state_dict()), rtol=0, atol=0)
 
 
@@ -116,8 +116,8 @@ def test_a_file_cut_anywhere_is_refused(tmp_path):
     content = path.read_bytes()
     for length in range(len(content) - 1, 0, -37):
         path.write_bytes(content[:length])
-        with pytest.raises(InputError, match="not a whole pickled network"):
-            read_pickled_module(path)
+        with pytest.raises(InputError, match=r"not a whole file|pickled Python object"):
+            read_tensors(path, pickled_layers=True)
 
 
 def test_the_model_for_whole_frames_is_refused():

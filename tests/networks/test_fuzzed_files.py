@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,14 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hifibench import InputError
-from hifibench.detectors.pickled import read_pickled_module
 from hifibench.networks.architectures.dlib import load_dlib
 from hifibench.weights.tensors import read_arrays
 
 _module = io.BytesIO()
 torch.save(torch.nn.Linear(2, 2), _module, _use_new_zipfile_serialization=False)
 READERS = {
-    "module": (read_pickled_module, _module.getvalue()),
+    "module": (partial(read_tensors, pickled_layers=True), _module.getvalue()),
     "arrays": (read_arrays, pickle.dumps({"mean": np.zeros(62, np.float32)}, protocol=2)),
     "dlib": (
         lambda path: load_dlib(path, torch.zeros(128)),

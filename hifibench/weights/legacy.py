@@ -1,4 +1,4 @@
-"""Taking the tensors out of a whole module that torch pickled in its old format.
+"""Reading the format that torch wrote before 1.6, which its own safe loader no longer takes.
 
 Nothing that the file names is imported or run. Each permitted name gets a plain container or a
 stand-in that only holds data, any other name is refused, and embedded source code is ignored.
@@ -13,16 +13,27 @@ from typing import IO, Any, NamedTuple
 
 import torch
 
-from hifibench.core.errors import InputError
-from hifibench.weights.tensors import Tensors, bare_key
-
 _MAGIC = pickle.dumps(0x1950A86A20F9469CFC6C, protocol=2)
 _LAYER_HOMES = ("torch.nn.modules.", "network.", "pretrainedmodels.models.")
 _STORAGES = {
     "FloatStorage": torch.float32,
     "HalfStorage": torch.float16,
     "DoubleStorage": torch.float64,
+    "BFloat16Storage": torch.bfloat16,
     "LongStorage": torch.int64,
+    "IntStorage": torch.int32,
+    "ByteStorage": torch.uint8,
+    "BoolStorage": torch.bool,
+}
+# What training scripts save beside the weights, such as a best score. It is never looked at.
+_EXTRAS = {
+    *(
+        f"numpy.{core}.multiarray.{name}"
+        for core in ("core", "_core")
+        for name in ("scalar", "_reconstruct")
+    ),
+    *("numpy.dtype", "numpy.ndarray", "_codecs.encode", "collections.Counter"),
+    *("torch.Size", "torch.device"),
 }
 
 
@@ -42,8 +53,9 @@ class _View:
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], layers: bool = False) -> None:
         super().__init__(file, encoding="latin1")
+        self.layers = layers
         self.types: dict[str, torch.dtype] = {}
 
     def find_class(self, module: str, name: str) -> Any:
@@ -61,9 +73,13 @@ class _Unpickler(pickle.Unpickler):
                 return lambda view, *_: view
             case "torch.nn.backends.thnn", "_get_thnn_function_backend":
                 return lambda: None
-            case _ if module.startswith(_LAYER_HOMES):
+            case _ if f"{module}.{name}" in _EXTRAS:
+                return type(
+                    "Extra", (), dict.fromkeys(("__init__", "__setstate__"), lambda *_: None)
+                )
+            case _ if self.layers and module.startswith(_LAYER_HOMES):
                 return type("Layer", (), {})
-        raise pickle.UnpicklingError(f"it names {module}.{name}, which is not allowed")
+        raise pickle.UnpicklingError(f"GLOBAL {module}.{name} is not allowed")
 
     def persistent_load(self, reference: Any) -> Any:
         if reference[0] == "module":
@@ -73,33 +89,34 @@ class _Unpickler(pickle.Unpickler):
         return _Storage(key, view[1] if view else 0)
 
 
-def is_old_format(path: Path) -> bool:
+def is_legacy(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
-def read_pickled_module(path: Path) -> Tensors:
-    """What `state_dict()` would give."""
-    try:
-        with path.open("rb") as file:
-            for _ in ("magic number", "version", "platform"):
-                _Unpickler(file).load()
-            reader = _Unpickler(file)
-            root = reader.load()
-            values = {key: _values(file, reader.types[key]) for key in _Unpickler(file).load()}
-        return {
-            bare_key(name): values[view.storage.key].as_strided(
-                view.shape, view.strides, view.storage.offset + view.offset
-            )
-            for name, view in _views(root)
-        }
-    except Exception as error:  # a damaged pickle can raise anything
-        cause = error if isinstance(error, pickle.UnpicklingError) else type(error).__name__
-        raise InputError(f"{path}: not a whole pickled network: {cause}") from None
+def read_legacy(path: Path, layers: bool) -> Any:
+    """The file's mappings and tensors. With `layers`, a whole module gives its `state_dict()`."""
+    with path.open("rb") as file:
+        for _ in ("magic number", "version", "platform"):
+            _Unpickler(file).load()
+        reader = _Unpickler(file, layers)
+        root = reader.load()
+        values = {key: _values(file, reader.types[key]) for key in _Unpickler(file).load()}
+
+    def filled(node: Any) -> Any:
+        if isinstance(node, _View):
+            start = node.storage.offset + node.offset
+            return values[node.storage.key].as_strided(node.shape, node.strides, start)
+        return {key: filled(v) for key, v in node.items()} if isinstance(node, dict) else None
+
+    return filled(dict(_views(root)) if hasattr(root, "_modules") else root)
 
 
 def _values(file: IO[bytes], dtype: torch.dtype) -> torch.Tensor:
-    count = int.from_bytes(file.read(8), "little")
+    header = file.read(8)
+    count = int.from_bytes(header, "little")
+    if len(header) == 8 and not count:
+        return torch.empty(0, dtype=dtype)
     return torch.frombuffer(bytearray(file.read(count * dtype.itemsize)), dtype=dtype, count=count)
 
 
