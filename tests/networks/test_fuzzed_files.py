@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from hifibench import InputError
 from hifibench.networks.architectures.dlib import load_dlib
-from hifibench.weights.tensors import read_arrays
+from hifibench.weights.tensors import read_arrays, read_tensors
 
 _module = io.BytesIO()
 torch.save(torch.nn.Linear(2, 2), _module, _use_new_zipfile_serialization=False)
