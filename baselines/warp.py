@@ -5,7 +5,7 @@ import numpy as np
 
 from hifibench.core.arrays import Array, Pixels
 from hifibench.faces.align import paste_back, sharp_portrait
-from hifibench.faces.face import Shot
+from hifibench.faces.face import FaceImage
 from hifibench.methods.method import Generator, Swap
 
 _SIDE = 256
@@ -34,7 +34,7 @@ def _match_colours(face: Pixels, reference: Pixels) -> Pixels:
     return cv2.cvtColor(moved, cv2.COLOR_LAB2RGB)
 
 
-def warp(source: Shot, target: Shot, seed: int = 0) -> Pixels:
+def warp(source: FaceImage, target: FaceImage, seed: int = 0) -> Pixels:
     face = _match_colours(_CROP(source.pixels, source.face), _CROP(target.pixels, target.face))
     return paste_back(face, target.pixels, _CROP.matrix(target.face), _MASK)
 

@@ -11,9 +11,10 @@ import dlib
 import numpy as np
 from PIL import Image
 
-from hifibench.faces.align import ARCFACE_112, similarity, transform
+from hifibench.faces.align import ARCFACE_112
 from hifibench.faces.face import largest
 from hifibench.faces.finder import Finder
+from hifibench.faces.warps import similarity, transform
 from hifibench.weights.store import locate
 
 MODELS = distribution("face_recognition_models").locate_file("face_recognition_models/models")

@@ -11,8 +11,9 @@ import numpy as np
 import torch
 
 from hifibench.cache.store import Cache
-from hifibench.faces.face import Face, Shot
+from hifibench.faces.face import Face, FaceImage
 from hifibench.methods.architecture import Architecture
+from hifibench.methods.method import SwapInput
 from hifibench.training.recipe import load_recipe
 from hifibench.training.step import Step
 
@@ -46,13 +47,13 @@ def inference(header, tensors) -> None:
     )
     module.to(memory_format=torch.contiguous_format)
     pixels = np.random.default_rng(0).integers(0, 256, (256, 256, 3), np.uint8)
-    shot, images = (
-        Shot(pixels, Face.around(np.array(architecture.crop().template))),
+    image, images = (
+        FaceImage(pixels, Face.around(np.array(architecture.crop().template))),
         torch.rand(2, 1, 3, 256, 256),
     )
     with torch.inference_mode():
         slow = seconds(lambda: module(*images), 3)
-    quick = seconds(lambda: swap(shot, shot, 0), 3)
+    quick = seconds(lambda: swap([SwapInput("", image, image, None)]), 3)
     print(f"one swap: {quick:.2f} s, eager float32 {slow:.2f} s: {slow / quick:.2f}×")
 
 

@@ -1,11 +1,14 @@
 """Timing whole commands."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -33,3 +36,15 @@ def python(*arguments: object) -> Timed:
 
 def command(*arguments: object) -> Timed:
     return python("-m", "hifibench", *arguments)
+
+
+def without_features(*arguments: object) -> Timed:
+    """A command, once the cache holds nothing but exported graphs."""
+    for tables in Path(os.environ["HIFIBENCH_CACHE"]).glob("tables/*"):
+        if tables.name != "graphs":
+            shutil.rmtree(tables)
+    return command(*arguments)
+
+
+def median(runs: Sequence[Timed]) -> Timed:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]

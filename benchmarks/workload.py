@@ -16,7 +16,7 @@ from hifibench.datasets.orl import Orl
 from hifibench.faces.face import Size
 from hifibench.media.images import read_image, write_image
 
-METHODS = [f"method{n}" for n in range(5)]
+METHODS = [f"method{n}" for n in range(4)]
 METRICS = {
     "id": {"kind": "id_retrieval", "network": "cosface"},
     "pose": {"kind": "pose_error", "network": "hopenet"},
@@ -86,24 +86,22 @@ def videos(root: Path, couples: int) -> Path:
 
 
 def crops(root: Path, count: int) -> Path:
-    """Folders of 256×256 faces. Returns their protocol."""
+    """Folders of 256×256 faces, where each pair's source is the next one's target."""
 
     def crop(image: int, shot: int) -> Pixels:
-        move = cv2.getRotationMatrix2D((46, 56), 2 * (image // 40), 2)
-        move[:, 2] += 82, 72
+        move = cv2.getRotationMatrix2D((46, 56), 2 * (image // 40 % 9), 2)
+        move[:, 2] += 82 + image // 360 / 8, 72
         return cv2.warpAffine(FACES[image % 40][shot], move, (256, 256), flags=cv2.INTER_CUBIC)
 
     if not (protocol := root / "protocol.yaml").exists():
         for target in range(count):
             source = (target + 1) % count
             write_image(root / f"real/{target:04d}.png", crop(target, 0), synthetic=False)
-            for shot, method in enumerate(METHODS, 1):
-                write_image(
-                    root / method / f"{target:04d}_{source:04d}.png",
-                    crop(source, shot),
-                    synthetic=True,
-                )
-        protocol.write_text(
-            yaml.safe_dump({"dataset": {"kind": "folder", "root": "real"}, "metrics": METRICS})
-        )
+            write_image(
+                root / f"swaps/{target:04d}_{source:04d}.png", crop(source, 1), synthetic=True
+            )
+        metrics = {name: METRICS[name] for name in ("id", "pose", "fid")}
+        metrics["similarity"] = {"kind": "id_similarity", "network": "cosface"}
+        settings = {"dataset": {"kind": "folder", "root": "real"}, "metrics": metrics}
+        protocol.write_text(yaml.safe_dump(settings | {"swap_faces": "target"}))
     return protocol

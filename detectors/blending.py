@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from hifibench.core.arrays import Array, Pixels
-from hifibench.faces.face import Shot, size_of
+from hifibench.faces.face import FaceImage, size_of
 from hifibench.media.degradations import downscale
 
 
-def self_blend(real: Shot, random: np.random.Generator) -> tuple[Pixels, Pixels]:
+def self_blend(real: FaceImage, random: np.random.Generator) -> tuple[Pixels, Pixels]:
     """A real face and its fake, which differ only under the mask."""
     inner, outer = _altered(real.pixels, random), real.pixels
     if random.random() < 0.5:
@@ -41,7 +41,7 @@ def recoloured(pixels: Pixels, random: np.random.Generator, amount: float) -> Pi
     return cv2.transform(pixels, np.column_stack([np.diag(1 + gain), 128 * (offset - gain)]))
 
 
-def _mask(real: Shot, random: np.random.Generator) -> Array:
+def _mask(real: FaceImage, random: np.random.Generator) -> Array:
     """An irregular soft oval around the landmarks."""
     centre, extent = real.face.points.mean(axis=0), np.sqrt(real.face.area)
     angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)

@@ -32,6 +32,7 @@ class DfbXception(TorchNetwork):
         ),
     )
     outputs = VERDICT
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from hifibench.weights.tensors import read_tensors

@@ -1,16 +1,15 @@
 """Selim Seferbekov's winner of the Deepfake Detection Challenge: HifiFace's "DFDC" detector."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
-from hifibench.core.arrays import Pixels
 from hifibench.core.errors import InputError
-from hifibench.faces.boxes import clipped
-from hifibench.faces.face import Face, size_of
+from hifibench.faces.batch import FaceBatch
+from hifibench.faces.resampling import BatchCrop, Resizes, Warps, clipped
 from hifibench.networks.network import VERDICT, Crop, TorchNetwork
 from hifibench.weights.catalogue import Download, Weights
 
@@ -25,19 +24,18 @@ _FILES = [
 ]
 
 
-def dfdc_crop(pixels: Pixels, face: Face) -> Pixels:
-    left, top, right, bottom = (int(edge) for edge in face.box)
-    across, down = (right - left) // 3, (bottom - top) // 3
-    part = clipped(pixels, left - across, top - down, right + across, bottom + down)
-    longest = max(size_of(part))
-    scale = _SIDE / longest
-    width, height = (_SIDE if n == longest else max(int(n * scale), 1) for n in size_of(part))
-    x, y = (_SIDE - width) // 2, (_SIDE - height) // 2
-    crop = np.zeros((_SIDE, _SIDE, 3), np.uint8)
-    crop[y : y + height, x : x + width] = cv2.resize(
-        part, (width, height), interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA
-    )
-    return crop
+@dataclass(frozen=True)
+class DfdcCrop(BatchCrop):
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        boxes = faces.boxes.astype(int)
+        margins = (boxes[:, 2:] - boxes[:, :2]) // 3
+        windows = clipped(boxes + np.hstack([-margins, margins]), faces.frame_size)
+        sides = windows[:, 2:] - windows[:, :2]
+        longest = sides.max(axis=1, keepdims=True)
+        resized = np.where(sides == longest, _SIDE, (sides * (_SIDE / longest)).astype(int).clip(1))
+        start = (_SIDE - resized) // 2
+        places = np.hstack([start, start + resized])
+        return [Resizes(windows, (_SIDE, _SIDE), "cubic-or-area", places=places)]
 
 
 class DfdcB7(TorchNetwork):
@@ -53,11 +51,10 @@ class DfdcB7(TorchNetwork):
         ),
     )
     outputs = VERDICT
-    exportable = False  # its ONNX graph does not pass the check against the module
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .classifiers import load_b7s
 
         if not files:
             raise InputError(f"{self.kind} needs at least one checkpoint")
-        return dfdc_crop, load_b7s(files)
+        return DfdcCrop(), load_b7s(files)

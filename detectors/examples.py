@@ -1,89 +1,86 @@
 """A protocol's real and swapped faces as training examples. The test people are left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from hifibench.api import resolve
-from hifibench.cache.shelf import Shelf
+from hifibench.cache.code import code_key
 from hifibench.cache.store import Cache
-from hifibench.core.arrays import Pixels
-from hifibench.core.devices import cores, full_precision, threads_each
 from hifibench.core.errors import InputError, Problems
-from hifibench.core.once import Once
-from hifibench.core.progress import log, progress
-from hifibench.core.workers import run_all
+from hifibench.core.hashing import key_of
+from hifibench.core.progress import log
 from hifibench.datasets.dataset import Pair
-from hifibench.engine.extraction import tasks_of
-from hifibench.engine.inspection import refuse_crops
+from hifibench.engine.batch import Sample
+from hifibench.engine.extraction import Extracted, Extraction
+from hifibench.engine.extractors import Cropper, Extractor
+from hifibench.engine.options import Options
 from hifibench.engine.plan import Plan, make_plan
-from hifibench.engine.sighting import GetPixels, Sighter, Sighting
-from hifibench.faces.face import Face, Shot, Size
-from hifibench.media.frames import Frame
+from hifibench.engine.whole_frames import WholeFrames
+from hifibench.faces.face import Face, FaceImage, size_of
 from hifibench.protocol.loading import select
 
+from .settings import DetectorSettings
 from .trained import Design
-from .trainer import DetectorRecipe
+
+Example = tuple[Extracted, int]  # a row of the real frames, or of one method's swaps
+
+
+class _Crops(Extractor):
+    """Each face as the trained detector will be given it, then its landmarks in that crop."""
+
+    def __init__(self, design: Design, cache: Cache) -> None:
+        self._design, self._crop = design, design.crop()
+        self.table = cache.table(
+            "crops", design.size, design.scale, code_key("hifibench.faces.boxes")
+        )
+
+    def __call__(self, samples: Sequence[Sample], cropper: Cropper) -> list[bytes]:
+        crops = cropper(self._crop, samples)
+        return [crop.tobytes() + self._points(s) for crop, s in zip(crops, samples, strict=True)]
+
+    def _points(self, sample: Sample) -> bytes:
+        assert self._crop.square and sample.face and sample.pixels is not None
+        square = self._crop.square.around(sample.face.box)
+        start, end = square.reshape(2, 2).clip(0, size_of(sample.pixels))
+        return bytes(((sample.face.points - start) * self._design.size / (end - start)).tobytes())
+
+    def image(self, example: Example) -> FaceImage:
+        (content,), side = example[0].values(self, np.array([example[1]])), self._design.size
+        pixels = np.frombuffer(content, np.uint8, 3 * side**2).reshape(side, side, 3)
+        return FaceImage(pixels, Face.around(np.frombuffer(content[pixels.size :]).reshape(5, 2)))
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Crops on a shelf of the cache, as the trained detector will be given them."""
-
-    cases: list[tuple[str, str | None]]  # the keys of a real face, and of a swap made from it
+    cases: list[tuple[Example, Example | None]]  # a real face, and a swap made from it
     people: list[str]
-    shelf: Shelf
-    size: int
-
-    def shot(self, key: str) -> Shot:
-        (content,) = self.shelf.get_all([key])
-        split = 3 * self.size**2
-        pixels = np.frombuffer(content[:split], np.uint8).reshape(self.size, self.size, 3)
-        return Shot(pixels, Face.list_from(content[split:])[0])
+    crops: _Crops
+    fingerprint: str  # of the files and settings, which a landmark's last digit does not move
 
 
-def gather_examples(recipe: DetectorRecipe, data: Path, cache: Cache, device: str) -> Examples:
+def gather_examples(recipe: DetectorSettings, data: Path, cache: Cache, device: str) -> Examples:
     plan = _plan(recipe, data, cache)
     pairs = training_pairs(plan.table.pairs, recipe.held_out)
-    sighter, design = Sighter(plan, cache, device), recipe.network
-    shelf = cache.shelf("crops", design.size, design.scale)
-
-    def keep(sighting: Sighting, pixels: GetPixels) -> Sighting:
-        if sighting.face and sighting.key() not in shelf:
-            shelf.put(sighting.key(), _cropped(design, pixels(), sighting.face, sighting.size))
-        return sighting
-
-    real = Once[Frame, Sighting](lambda frame: keep(*sighter.real(frame)))
-    swaps: dict[str, dict[str, Sighting]] = {name: {} for name in plan.supplies}
-
-    def work(task: Sequence[Pair]) -> Iterator[None]:
-        for pair in task:
-            target, source = real(pair.target), real(pair.frames[-1])
-            for name in swaps if target.face and source.face else ():
-                swaps[name][pair.pair_id] = keep(
-                    *sighter.swap(name, pair, source, target, lambda swap: swap.key() in shelf)
-                )
-            yield bar.update()
-
-    with progress("Cropping", len(pairs), unit="pair") as bar, full_precision(), threads_each(1):
-        run_all([work(task) for task in tasks_of(pairs)], cores())
-    cases: list[tuple[str, str | None]] = []
-    for name, seen in swaps.items():
-        if plan.supplies[name].may_be_crops:
-            refuse_crops(name, pairs, real.values, seen)
-        made = [(pair, seen[pair.pair_id]) for pair in pairs if pair.pair_id in seen]
-        # Sources are real examples too, or whatever sets them apart from targets would mean fake.
+    wanted = plan.pairs["pair_id"].isin([pair.pair_id for pair in pairs]).to_numpy()
+    crops, frames = _Crops(recipe.network, cache), plan.frames_of(wanted)
+    extraction = Extraction(plan, cache, device, Options(), {"crops": crops})
+    reals = extraction.see_reals(frames, {"crops": frames})
+    swaps = extraction.see_swaps(wanted, {name: {"crops": wanted} for name in plan.swaps})
+    cases: list[tuple[Example, Example | None]] = []
+    # Sources are real examples too, or whatever sets them apart from targets would mean fake.
+    sides = [plan.target_rows, plan.source_rows] if plan.table.has_sources else [plan.target_rows]
+    for name, own in swaps.items():
+        WholeFrames(plan, reals.track).check(name, own.track)
         cases += [
-            (real(frame).key(), swap.key())
-            for pair, swap in made
-            if swap.face
-            for frame in pair.frames
+            ((reals, side[row]), (own, row))
+            for row in np.flatnonzero(own.track.ok).tolist()
+            for side in sides
         ]
     if recipe.fakes == "self-blended":
-        faces = {real(frame).key() for pair in pairs for frame in pair.frames if real(frame).face}
-        cases = [(key, None) for key in sorted(faces)]
+        cases = [((reals, row), None) for row in np.flatnonzero(frames & reals.track.ok).tolist()]
     if not cases:
         raise InputError(f"{data}: no training example has a face")
     people = sorted(_people(pairs))
@@ -94,7 +91,14 @@ def gather_examples(recipe: DetectorRecipe, data: Path, cache: Cache, device: st
         people[0],
         people[-1],
     )
-    return Examples(cases, people, shelf, design.size)
+    files = [[plan.frame_key(side[row]) for side in sides] for row in np.flatnonzero(wanted)]
+    fakes = [
+        [own.keys[pair.pair_id] for pair in pairs]
+        if own.stored
+        else plan.protocol.methods[name].kind
+        for name, own in plan.swaps.items()
+    ]
+    return Examples(cases, people, crops, key_of(files, fakes))
 
 
 def training_pairs(pairs: Sequence[Pair], held_out: float) -> list[Pair]:
@@ -115,7 +119,7 @@ def _people(pairs: Sequence[Pair]) -> set[str]:
     return {name for pair in pairs for name in (pair.source_identity, pair.target_identity) if name}
 
 
-def _plan(recipe: DetectorRecipe, data: Path, cache: Cache) -> Plan:
+def _plan(recipe: DetectorSettings, data: Path, cache: Cache) -> Plan:
     protocol = select(resolve(recipe.protocol, data, None, recipe.set.items()), recipe.methods, ())
     methods = {name: method for name, method in protocol.methods.items() if not method.is_control()}
     if recipe.fakes == "methods" and not methods:
@@ -124,12 +128,3 @@ def _plan(recipe: DetectorRecipe, data: Path, cache: Cache) -> Plan:
         )
     parts = {"methods": methods if recipe.fakes == "methods" else {}, "metrics": {}, "sweep": None}
     return make_plan(protocol.model_copy(update=parts), cache, None, Problems())
-
-
-def _cropped(design: Design, pixels: Pixels, face: Face, size: Size) -> bytes:
-    """The crop, then the face in the crop's pixels."""
-    crop = design.crop()
-    assert crop.square is not None
-    start, end = crop.square.around(face.box).reshape(2, 2).clip(0, size)
-    points = (face.points - start) * design.size / (end - start)
-    return crop(pixels, face).tobytes() + Face.around(points).to_bytes()

@@ -1,13 +1,16 @@
 """The Xception baseline of FaceForensics++ (Rössler et al. 2019): HifiFace's "FF++" detector."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hifibench.core.arrays import Array, Pixels
+import numpy as np
+
 from hifibench.core.errors import InputError
-from hifibench.faces.boxes import DLIB_HOG, clipped, pillow_resize
-from hifibench.faces.face import Face, size_of
+from hifibench.faces.batch import FaceBatch
+from hifibench.faces.boxes import DLIB_HOG, Square
+from hifibench.faces.resampling import BatchCrop, Resizes, Warps, clipped
 from hifibench.networks.network import VERDICT, Crop, TorchNetwork
 from hifibench.weights.catalogue import Download, Weights, pick
 
@@ -15,18 +18,19 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-def crop_from_dlib(pixels: Pixels, box: Array) -> Pixels:
+@dataclass(frozen=True)
+class FfppCrop(BatchCrop):
     """Upstream's crop around a square from dlib's HOG detector."""
-    left, top, right, bottom = (int(edge) for edge in box)
-    side = int(1.3 * max(right - left, bottom - top))
-    x, y = (max(ends // 2 - side // 2, 0) for ends in (left + right, top + bottom))
-    width, height = size_of(pixels)
-    side = min(side, width - x, height - y)
-    return pillow_resize(clipped(pixels, x, y, x + side, y + side), (299, 299))
 
+    square: Square | None = DLIB_HOG  # None if the boxes are dlib's own
 
-def ffpp_crop(pixels: Pixels, face: Face) -> Pixels:
-    return crop_from_dlib(pixels, DLIB_HOG.around(face.box).round())
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        boxes = self.square.around(faces.boxes).round() if self.square else faces.boxes.astype(int)
+        side = (1.3 * (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True)).astype(int)
+        start = ((boxes[:, :2] + boxes[:, 2:]) // 2 - side // 2).clip(0)
+        side = np.minimum(side, (faces.frame_size - start).min(axis=1, keepdims=True))
+        windows = clipped(np.hstack([start, start + side]), faces.frame_size)
+        return [Resizes(windows, (299, 299), "pillow-linear")]
 
 
 def _from_archive(file: str) -> Weights:
@@ -43,6 +47,7 @@ def _from_archive(file: str) -> Weights:
 class FfppXception(TorchNetwork):
     weights = _from_archive("all_c23.p")
     outputs = VERDICT
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from hifibench.weights.tensors import read_tensors
@@ -55,10 +60,11 @@ class FfppXception(TorchNetwork):
                 f"{path}: this model is for whole frames. "
                 "Take face_detection/xception/all_c23.p from the same archive."
             )
-        return ffpp_crop, load_xception(read_tensors(path, pickled_layers=True), path, "model")
+        return FfppCrop(), load_xception(read_tensors(path, pickled_layers=True), path, "model")
 
 
 class FfppXceptionC40(FfppXception):
     """The same network, trained on the heavily compressed videos."""
 
     weights = _from_archive("all_c40.p")
+    exportable = True

@@ -1,14 +1,14 @@
 """The detector trained on self-blended images (Shiohara and Yamasaki 2022)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
+import numpy as np
 
-from hifibench.core.arrays import Pixels
-from hifibench.faces.boxes import clipped
-from hifibench.faces.face import Face
+from hifibench.faces.batch import FaceBatch
+from hifibench.faces.resampling import BatchCrop, Resizes, Warps, clipped
 from hifibench.networks.network import VERDICT, Crop, TorchNetwork
 from hifibench.weights.catalogue import Download, Weights, drive, pick
 
@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-def sbi_crop(pixels: Pixels, face: Face) -> Pixels:
-    start, end = face.box[:2], face.box[2:]
-    margin = (end - start) / 8
-    return cv2.resize(clipped(pixels, *(start - margin), *(end + margin + 1)), (380, 380))
+@dataclass(frozen=True)
+class SbiCrop(BatchCrop):
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        start, end = faces.boxes[:, :2], faces.boxes[:, 2:]
+        margin = (end - start) / 8
+        windows = clipped(np.hstack([start - margin, end + margin + 1]), faces.frame_size)
+        return [Resizes(windows, (380, 380), "linear")]
 
 
 class Sbi(TorchNetwork):
@@ -31,9 +34,8 @@ class Sbi(TorchNetwork):
         downloads=(Download("FFraw.tar", drive("12sLyqBp0VFwdpA-oZLdIOkOTkz_ZnIhV")),),
     )
     outputs = VERDICT
-    exportable = False  # in ONNX Runtime its output drifts by over 1e-4
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .classifiers import load_sbi
 
-        return sbi_crop, load_sbi(pick(files))
+        return SbiCrop(), load_sbi(pick(files))

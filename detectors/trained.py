@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from hifibench.core.settings import Settings, UserPaths, validate
-from hifibench.faces.boxes import Square
-from hifibench.networks.declared import UprightCrop
+from hifibench.faces.boxes import Square, UprightCrop
 from hifibench.networks.network import VERDICT, Crop, TorchNetwork
 from hifibench.weights.catalogue import pick
 from hifibench.weights.checkpoints import read_checkpoint, read_header

@@ -1,48 +1,90 @@
-"""The recipe for training a detector."""
+"""A detector's training step: each real face beside its fake, both disturbed in the same way."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Mapping, Sequence
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-from hifibench.cache.store import Cache
-from hifibench.core.settings import Names
-from hifibench.training.evaluation import ProtocolPath
-from hifibench.training.recipe import Recipe
+from hifibench.core.arrays import Pixels
+from hifibench.core.errors import InputError
+from hifibench.media.degradations import downscale, jpeg
+from hifibench.training.learner import Learner
+from hifibench.training.step import Step
+from hifibench.training.trainer import Trainer
+from hifibench.weights.checkpoints import Header
 
-from .trained import KIND, Design
+from .backbones import classifier
+from .blending import recoloured, self_blend
+from .examples import Examples
+from .settings import DetectorSettings
+from .trained import KIND
 
-if TYPE_CHECKING:
-    from hifibench.training.trainer import Trainer
+
+class DetectorTrainer(Trainer[Tensor]):
+    fingerprint_version = 2
+
+    def __init__(self, recipe: DetectorSettings, examples: Examples, device: str) -> None:
+        self.recipe, self.examples = recipe, examples
+        torch.manual_seed(recipe.seed)  # finding faces draws numbers too, unless they are cached
+        network = classifier(recipe.network.backbone, recipe.network.size, recipe.pretrained)
+        network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        optimiser = torch.optim.AdamW(
+            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+        )
+        self.learner = Learner(network, optimiser, recipe.ema)
+        self.learners = {"detector": self.learner}
+        self.fingerprint = examples.fingerprint
+
+    def batch(self, step: Step) -> Tensor:
+        """Real and fake in turn."""
+        if step.batch_size % 2:
+            raise InputError("a detector's batch_size must be even on each process: half is real")
+        images: list[Pixels] = []
+        for index in step.random.integers(len(self.examples.cases), size=step.batch_size // 2):
+            real_example, fake = self.examples.cases[index]
+            real = self.examples.crops.image(real_example)
+            both = (
+                (real.pixels, self.examples.crops.image(fake).pixels)
+                if fake
+                else self_blend(real, step.random)
+            )
+            seed = step.random.integers(1 << 32)
+            images += [_disturbed(face, np.random.default_rng(seed)) for face in both]
+        return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2)
+
+    def learn(self, batch: Tensor, step: Step) -> Mapping[str, Tensor]:
+        labels = torch.arange(len(batch), device=step.device) % 2
+        with step.autocast():
+            logits = self.learner.module(batch.to(step.device) / 255)[:, 0].float()
+        loss = functional.binary_cross_entropy_with_logits(logits, labels.float())
+        step.optimise(self.learner, {"cross-entropy": loss})
+        return {"loss": loss, "accuracy": ((logits > 0) == labels).float().mean()}
+
+    def samples(self, step: Step) -> Sequence[Tensor]:
+        images = self.batch(step)[:16] / 255
+        return images[::2], images[1::2]
+
+    def export(self, stage: str) -> tuple[Header, Mapping[str, Tensor]]:
+        design, people = self.recipe.network.model_dump(), tuple(self.examples.people)
+        header = Header(role="detector", kind=KIND, settings=design, trained_on=people)
+        return header, self.learner.average.state_dict()
 
 
-class DetectorRecipe(Recipe):
-    role = "detector"
-
-    network: Design
-    pretrained: bool = True
-    protocol: ProtocolPath  # whose real frames and swaps are the examples
-    set: dict[str, Any] = {}  # changes to it, by dotted key
-    fakes: Literal["methods", "self-blended"] = "methods"
-    methods: Names = ()  # by default all but the controls
-    held_out: float = Field(0.2, ge=0, lt=1)  # the last people's share, if the data has no splits
-    learning_rate: PositiveFloat = 2e-4
-    weight_decay: NonNegativeFloat = 1e-2
-    ema: float = Field(0.99, ge=0, lt=1)
-
-    def describe(self) -> dict[str, Any]:
-        # The examples are fingerprinted by content, so the protocol's file may move.
-        return {key: value for key, value in super().describe().items() if key != "protocol"}
-
-    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
-        from .examples import gather_examples
-        from .learning import DetectorTrainer
-
-        return DetectorTrainer(self, gather_examples(self, data, cache, device), device)
-
-    def scored_as(self, checkpoint: Path) -> dict[str, Any]:
-        return {
-            "networks.trained": {"kind": KIND, "files": checkpoint},
-            "metrics.trained_auc": {"kind": "auc", "network": "trained"},
-            "subject": "trained",
-        }
+def _disturbed(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    side = len(pixels)
+    move = cv2.getRotationMatrix2D(
+        (side / 2, side / 2), random.uniform(-8, 8), random.uniform(0.9, 1.15)
+    )
+    move[:, 2] = move[:, 2] + random.uniform(-0.05, 0.05, 2) * side
+    pixels = cv2.flip(pixels, 1) if random.random() < 0.5 else pixels
+    if (
+        random.random() < 0.7
+    ):  # resampling blurs, so some examples stay as the detector will see them
+        pixels = cv2.warpAffine(pixels, move, (side, side), borderMode=cv2.BORDER_REFLECT)
+    if random.random() < 0.3:
+        pixels = downscale(pixels, random.uniform(1, 3))
+    pixels = recoloured(pixels, random, 0.15)
+    return jpeg(pixels, random.uniform(40, 100)) if random.random() < 0.5 else pixels

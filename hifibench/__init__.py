@@ -1,6 +1,7 @@
 """A reproducible benchmark and forensics suite for face swapping."""
 
 import os
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from .render.api import write_baseline as write_baseline
     from .results.folder import load as load
     from .results.model import Results as Results
+
+IMPORTED_AT = time.time_ns()  # source that has changed since may not be what is running
 
 # These libraries read their switches when first imported.
 for _switch in ("ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT", "HF_HUB_DISABLE_TELEMETRY"):

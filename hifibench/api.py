@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from .cache.store import Cache
 from .core.errors import Problems
-from .engine.glances import Glances
 from .engine.measure import Meter, assist, measure
 from .engine.options import Options
 from .engine.plan import make_plan
@@ -40,6 +39,7 @@ def run(
     device: str = "auto",
     batch_size: int | None = None,
     workers: int | None = None,
+    cache: bool = True,
 ) -> Results:
     """Score a protocol's methods. Raises InputError for bad or missing input.
 
@@ -56,10 +56,11 @@ def run(
         out: the run folder to write. By default none is written.
         device: auto, cpu, cuda or cuda:N.
         batch_size, workers: chosen automatically. They change speed and memory, not results.
+        cache: false computes everything anew, and keeps nothing.
     """
     chosen = select(resolve(protocol, data, methods, (set or {}).items(), detectors), only, skip)
     folder = None if out is None else Path(out).expanduser()
-    return run_protocol(chosen, limit, folder, Options(device, batch_size, workers))
+    return run_protocol(chosen, limit, folder, Options(device, batch_size, workers, cache=cache))
 
 
 def resolve(
@@ -97,20 +98,17 @@ def run_protocol(
     with problems.collect():
         if out is not None:
             check_destination(out)
-    with Cache() as cache, meter.timing("total"):
-        with meter.timing("checks"):
-            plan = make_plan(protocol, cache, limit, problems)
-        measured = measure(plan, cache, options, meter)
-    record = make_record(plan, measured, meter)
-    results = Results(
-        record,
-        **make_tables(plan, measured, record, Glances(cache, protocol.thumbnails)),
-        folder=None,
-    )
+    with Cache(options.cache) as cache:
+        with meter.timing("total"):
+            with meter.timing("checks"):
+                plan = make_plan(protocol, cache, limit, problems)
+            measured = measure(plan, cache, options, meter)
+        record = make_record(plan, measured, meter)
+        results = Results(record, **make_tables(plan, measured, record, cache), folder=None)
     return results if out is None else save(results, out)
 
 
 def assist_run(protocol: Protocol, limit: int | None, options: Options) -> None:
     """What torchrun's other ranks do while the first is in `run_protocol`."""
-    with Cache() as cache:
+    with Cache(options.cache) as cache:
         assist(lambda: make_plan(protocol, cache, limit, Problems()), cache, options)

@@ -11,12 +11,12 @@ import numpy as np
 
 from .cache.store import Cache
 from .core.arrays import Pixels, unit
-from .core.devices import full_precision, resolve_device
+from .core.devices import resolve_device
 from .core.errors import InputError
 from .core.libraries import library_versions
+from .core.precision import full_precision
 from .datasets.orl import Orl
-from .faces.face import Shot, largest
-from .faces.finder import Finder
+from .faces.finder import Finder, with_largest_face
 from .media.failures import FrameError
 from .media.frames import MediaFile
 from .media.images import read_image
@@ -27,7 +27,7 @@ from .weights.catalogue import Weighted
 from .weights.fetch import check_obtainable, obtain
 from .weights.registry import catalogue, state_of
 from .weights.sessions import device_used
-from .weights.store import locate
+from .weights.store import locate, verified_digests
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ def _readiness(name: str, part: Weighted, cache: Cache, device: str, needed: boo
         if needed:
             check_obtainable(part)
         files = locate(part)
+        verified_digests(part, cache)
         state = state_of(part, cache)[0] if part.weights else "ready"
         where = device_used(part, device)
     except InputError as error:
@@ -74,15 +75,15 @@ def _try_stages(device: str) -> Iterator[Finding]:
         frames = _through_video([*first.targets[:2], second.targets[0]])
         yield Finding(subject, "decoded H.264 in MP4")
         with full_precision():
-            subject, finder = "face", Finder.named("mtcnn")
-            find = finder.load(obtain(finder), device)
-            shots = [Shot(frame, face) for frame in frames if (face := largest(find(frame)))]
-            if len(shots) < len(frames):
+            subject = "face"
+            find = Finder.named("mtcnn").on_device(device)
+            images = [image for f in frames if (image := with_largest_face(f, find, device))]
+            if len(images) < len(frames):
                 raise InputError("MTCNN found no face in a portrait")
             yield Finding(subject, f"found by MTCNN on {device}")
             subject, network = "network", Network.named("dlib")
             model = network.load(obtain(network), device)
-            rows = unit(model.forward(np.stack([model.crop(s.pixels, s.face) for s in shots])))
+            rows = unit(model.forward(np.stack([model.crop(s.pixels, s.face) for s in images])))
         if not rows[0] @ rows[1] > rows[0] @ rows[2]:
             raise InputError("dlib does not tell two people apart")
         yield Finding(subject, f"dlib told two people apart on {device}")

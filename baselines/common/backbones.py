@@ -25,9 +25,9 @@ class Backbone(Resource):
 
     def features(self, taps: Sequence[int]) -> "nn.Module":
         """A frozen module from RGB in 0…1 to the list of these layers' outputs."""
-        from .perceptual import Features
+        from .perceptual import LayerOutputs
 
-        return Features(self.layers(pick(obtain(self))), taps)
+        return LayerOutputs(self.layers(pick(obtain(self))), taps)
 
     def distance(self) -> "nn.Module":
         """A frozen module from two batches in 0…1 to N perceptual distances."""

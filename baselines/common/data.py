@@ -12,26 +12,30 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hifibench.cache.plugins import plugin_code
 from hifibench.cache.store import Cache
 from hifibench.core.arrays import Array, Pixels
-from hifibench.core.devices import cores, full_precision
+from hifibench.core.devices import cores, threads_each
 from hifibench.core.errors import InputError, some
 from hifibench.core.hashing import key_of
+from hifibench.core.precision import full_precision
 from hifibench.core.progress import log, progress
-from hifibench.core.workers import run_all
+from hifibench.core.workers import Workers
 from hifibench.datasets.dataset import Dataset
-from hifibench.faces.align import transform
-from hifibench.faces.face import largest, size_of
+from hifibench.faces.face import size_of
+from hifibench.faces.finder import with_largest_face
+from hifibench.faces.warps import transform
 from hifibench.media.failures import Unreadable
-from hifibench.media.frames import DECODER_VERSION
+from hifibench.media.frames import decoder_key
 from hifibench.media.images import decode_image, encode_image
 from hifibench.weights.fetch import obtain
 from hifibench.weights.store import fingerprint
 
 from .folders import hold_one_person
+from .framing import Framing
 from .frozen import Frozen
 from .masks import Masker
-from .settings import FaceData, Framing
+from .settings import FaceData
 
 VERSION = 1
 _CHUNK = 16
@@ -58,7 +62,7 @@ def _read(path: Path) -> Pixels:
             raise InputError(f"{path}: cannot be read: {error}") from None
 
 
-class Faces:
+class TrainingFaces:
     """The usable images under a root, by index. Lookups are thread-safe and give CPU tensors."""
 
     def __init__(
@@ -69,13 +73,14 @@ class Faces:
         obtain(data.finder)
         self._made_by = [
             VERSION,
-            DECODER_VERSION,
+            decoder_key(),
+            plugin_code(data.finder),
             fingerprint(data.finder, cache),
             framing.model_dump(mode="json"),
             data.smallest,
             device.partition(":")[0],
         ]
-        self._crops = cache.shelf("training", self._made_by)
+        self._crops = cache.table("training", self._made_by)
         self._items = self._aligned(list(self._listed()))
         names, self._person, self._counts = np.unique(
             [item.person for item in self._items], return_inverse=True, return_counts=True
@@ -141,7 +146,7 @@ class Faces:
 
     def codes(self, helper: Frozen) -> Lookup:
         """A frozen network's rows."""
-        made_by = fingerprint(helper.network, self._cache)
+        made_by = fingerprint(helper.network, self._cache), plugin_code(helper.network)
         return self.derived(helper.network.kind, made_by, lambda images, _: helper(images))
 
     def masks(self, masker: Masker) -> Lookup:
@@ -155,8 +160,8 @@ class Faces:
         self, name: str, made_by: Any, compute: Callable[[Tensor, Tensor], Tensor]
     ) -> Lookup:
         """Keep `compute(images, points)` for every face. `made_by` is all that decides it."""
-        shelf = self._cache.shelf("training", self._made_by, name, made_by)
-        lacking = [index for index, item in enumerate(self._items) if item.key not in shelf]
+        table = self._cache.table("training", self._made_by, name, made_by)
+        lacking = [index for index, item in enumerate(self._items) if item.key not in table]
         with (
             progress(name, len(lacking), unit="face") as bar,
             ThreadPoolExecutor(cores()) as pool,  # or a GPU would mostly wait for PNG decoding
@@ -169,11 +174,11 @@ class Faces:
                 inputs = (tensor.to(self._device) for tensor in faces)
                 for key, value in zip(self._keys(chunk), compute(*inputs).cpu(), strict=True):
                     np.save(stream := io.BytesIO(), value.numpy())
-                    shelf.put(key, zlib.compress(stream.getvalue(), 1))
+                    table.put(key, zlib.compress(stream.getvalue(), 1))
                 bar.update(len(chunk))
 
         def lookup(indices: Indices) -> Tensor:
-            stored = shelf.get_all(self._keys(indices))
+            stored = table.get_all(self._keys(indices))
             values = [np.load(io.BytesIO(zlib.decompress(value))) for value in stored]
             return torch.from_numpy(np.stack(values)).float()
 
@@ -211,7 +216,8 @@ class Faces:
 
     def _aligned(self, listed: list[_Image]) -> list[_Image]:
         """Those that have a crop. For the others, the cache keeps the reason."""
-        find = self.data.finder.on_demand()
+        refused = self._cache.table("training", self._made_by, "refused")
+        lacking = [i for i in listed if i.key not in self._crops and i.key not in refused]
         crop = self.framing.crop()
 
         def align(image: _Image) -> Iterator[tuple[str, bytes]]:
@@ -219,31 +225,29 @@ class Faces:
             frames = [np.ascontiguousarray(f[:, ::-1]) if image.mirrored else f for f in frames]
             if min(size_of(frames[0])) < self.data.smallest:
                 raise InputError(f"{image.path}: a side is below {self.data.smallest} pixels")
-            if (face := largest(find(self._device)(frames[0]))) is None:
+            if (found := with_largest_face(frames[0], find, self._device)) is None:
                 raise InputError(f"{image.path}: no face found")
+            face = found.face
             points = transform(face.points, crop.matrix(face)).astype(np.float32).tobytes()
             for suffix, frame in zip(("", "+"), frames, strict=False):
                 cut: Pixels = crop(frame, face.rescaled(size_of(frames[0]), size_of(frame)))
                 yield image.key + suffix, points + encode_image(cut, ".png", synthetic=False)
 
-        def work(images: Sequence[_Image]) -> Iterator[None]:
-            for image in images:
-                try:
-                    shelf, entries = self._crops, [*align(image)]
-                except InputError as error:
-                    shelf, entries = refused, [(image.key, str(error).encode(errors="replace"))]
-                for file in self._versions(image.path):
-                    self._cache.check_unchanged(file)
-                for key, value in reversed(entries):  # the plain key marks it as done
-                    shelf.put(key, value)
-                yield bar.update()
+        def keep(image: _Image) -> None:
+            try:
+                table, entries = self._crops, [*align(image)]
+            except InputError as error:
+                table, entries = refused, [(image.key, str(error).encode(errors="replace"))]
+            for file in self._versions(image.path):
+                self._cache.check_unchanged(file)
+            for key, value in reversed(entries):  # the plain key marks it as done
+                table.put(key, value)
 
-        refused = self._cache.shelf("training", self._made_by, "refused")
-        lacking = [i for i in listed if i.key not in self._crops and i.key not in refused]
         if lacking:
-            find(self._device)  # a fault in the finder is no fault of an image's
-        with progress("Aligning", len(lacking), unit="image") as bar, full_precision():
-            run_all([work(lacking[start :: cores()]) for start in range(cores())], cores())
+            find = self.data.finder.on_device(self._device)
+            with full_precision(), threads_each(1), Workers(cores()) as workers:
+                for _ in progress("Aligning", len(lacking), iterable=workers.map(keep, lacking)):
+                    pass
         if left_out := [image.key for image in listed if image.key not in self._crops]:
             example = refused.get_all(left_out[:1])[0].decode()
             log.warning("Left out %d of %d images. %s", len(left_out), len(listed), example)

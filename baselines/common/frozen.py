@@ -15,7 +15,7 @@ from hifibench.networks.network import Crop, Network, TorchNetwork
 from hifibench.weights.catalogue import Weighted
 from hifibench.weights.fetch import check_obtainable, obtain
 
-from .settings import Framing
+from .framing import Framing
 
 _LEVELS = 256  # crops take bytes, so a map of coordinates has this many steps
 

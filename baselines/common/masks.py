@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .framing import Framing
 from .frozen import Frozen
-from .settings import Framing, Masks
+from .settings import Masks
 
 _PARSER_SIDE = 512
 # An ellipse from above the brows to the chin, in units of the five landmarks' spread.

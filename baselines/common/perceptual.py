@@ -37,7 +37,7 @@ def load_resnet18(path: Path, tensors: Tensors | None = None) -> nn.Sequential:
     return nn.Sequential(stem, first, net.layer2, net.layer3, net.layer4).eval()
 
 
-class Features(nn.Module):
+class LayerOutputs(nn.Module):
     def __init__(self, layers: nn.Sequential, taps: Sequence[int]) -> None:
         super().__init__()
         if not taps or not all(0 <= tap < len(layers) for tap in taps):

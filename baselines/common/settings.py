@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import (
     AfterValidator,
     Field,
@@ -13,8 +12,6 @@ from pydantic import (
 )
 
 from hifibench.core.settings import Names, Settings, UserPath
-from hifibench.faces.align import AlignedCrop, Template, portrait
-from hifibench.faces.face import Face
 from hifibench.faces.finder import Finder
 from hifibench.networks.network import Network, TorchNetwork
 from hifibench.weights.catalogue import Resource
@@ -46,25 +43,6 @@ Regressor = Annotated[SerializeAsAny[Network], _giving("shape")]
 Parser = Annotated[SerializeAsAny[Network], _giving("parsing")]
 AnyBackbone = Annotated[SerializeAsAny[Resource], _being(Backbone, "an ImageNet backbone")]
 AnyMorphable = Annotated[SerializeAsAny[Resource], _being(MorphableModel, "a morphable model")]
-
-_Points = Annotated[tuple[tuple[float, float], ...], Field(min_length=5, max_length=5)]
-
-
-class Framing(Settings):
-    """The square crop that a generator works on."""
-
-    template: Template | _Points = "ffhq"  # a name, or five points as shares of the side
-    size: int = Field(256, ge=16, le=4096)
-
-    def crop(self) -> AlignedCrop:
-        if isinstance(self.template, str):
-            return portrait(self.template, self.size)
-        points = tuple((x * self.size, y * self.size) for x, y in self.template)
-        return AlignedCrop(points, (self.size, self.size), smooth=True)
-
-    def face(self) -> Face:
-        """Where a face lies in the crop."""
-        return Face.around(np.array(self.crop().template))
 
 
 class Critic(Settings):

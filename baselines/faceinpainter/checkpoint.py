@@ -12,7 +12,7 @@ from hifibench.weights.checkpoints import Header, prefixed, read_checkpoint, und
 from hifibench.weights.tensors import Tensors, load_strictly
 
 from .encoders import Encoders
-from .generator import Layout
+from .settings import Layout
 from .swapper import Swapper
 
 

@@ -18,11 +18,11 @@ from hifibench.weights.fetch import obtain
 from hifibench.weights.tensors import Tensors, read_tensors
 
 from ..common.backbones import Backbone
+from ..common.framing import Framing
 from ..common.frozen import Frozen
 from ..common.masks import Masker
-from ..common.perceptual import Features
-from ..common.settings import Framing
-from .generator import Layout
+from ..common.perceptual import LayerOutputs
+from .settings import Layout
 
 _HEADS = "classifier.", "fc."  # most of a backbone's file, and never run
 
@@ -69,7 +69,7 @@ class Encoders(nn.Module):
         self._trunk = {key: t for key, t in whole.items() if not key.startswith(_HEADS)}
         assert isinstance(backbone, Backbone)
         # From taps to a module. Each shares the backbone's layers with the others.
-        self.features = partial(Features, backbone.layers(file, self._trunk))
+        self.features = partial(LayerOutputs, backbone.layers(file, self._trunk))
         self.texture_map = self.features([settings.texture_tap])
         transfers = settings.refine and settings.jr.transfer
         self.detail = self.features(settings.jr.taps) if transfers else None

@@ -1,10 +1,21 @@
 """The parts of a FaceInpainter recipe. This module does not import torch."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
-from hifibench.core.settings import Settings
+from hifibench.core.settings import Settings, UserPath
+from hifibench.training.recipe import Recipe
+
+from ..common.framing import Framing
+from ..common.settings import AnyBackbone, Critic, FaceData, Masks, Recogniser, Regressor
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=2)]
@@ -81,3 +92,50 @@ class Rates(Settings):
     stylegan: PositiveFloat = 2e-3
     plain: PositiveFloat = 1e-4  # JR-Net, and the encoder of C′
     momentum: float = Field(0, ge=0, lt=1)  # β₁ of both stages
+
+
+class Layout(Settings):
+    framing: Framing = Framing(size=512)  # JR-Net's output. SFI-Net works at half the side
+    recogniser: Recogniser
+    regressor: Regressor
+    masks: Masks = Masks()  # of the foreground
+    backbone: AnyBackbone
+    texture_tap: NonNegativeInt = 19  # VGG-19's conv4_1
+    sfi: Inpainter = Inpainter()
+    jr: Refiner = Refiner()
+    refine: bool = True  # false is SFI-Net alone
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.regressor.kind != "3ddfa":
+            raise ValueError(f"the regressor must be 3ddfa, not {self.regressor.kind}")
+        if (size := self.framing.size) < 32 or size & (size - 1):
+            raise ValueError(f"framing.size must be a power of two from 32 up, not {size}")
+        if len(self.sfi.widths) > (levels := size.bit_length() - 3):
+            raise ValueError(
+                f"sfi.widths takes at most {levels} values, for sides 4 to {size // 2}"
+            )
+        return self
+
+
+class FaceInpainterSettings(Recipe):
+    generator: Layout
+    first_stage: UserPath | None = None  # a checkpoint with a trained SFI-Net: train JR-Net alone
+    discriminator: Critic = Critic()
+    data: FaceData = Field(default_factory=FaceData)
+    surveyed: PositiveInt = 10_000  # the most images to take dictionaries and statistics from
+    augmentation: Augmentation = Augmentation()
+    losses: Losses = Losses()
+    same_image: Share = 0.2  # of pairs with X_s = X_t
+    invention: float = Field(0, ge=0, le=1)  # how far strangers' codes move towards new people
+    jr_batch: float = Field(1, gt=0, le=1)  # stage two's share of `batch_size`
+    rates: Rates = Rates()
+    ema: float = Field(0.999, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.first_stage and not self.generator.refine:
+            raise ValueError("with `first_stage` and `generator.refine: false`, nothing is trained")
+        if self.data.enhanced:
+            raise ValueError("data.enhanced: FaceInpainter takes no restored copies")
+        return self

@@ -12,12 +12,12 @@ from torch import Tensor
 
 from hifibench.cache.store import Cache
 from hifibench.core.arrays import Array
-from hifibench.core.devices import full_precision
 from hifibench.core.errors import InputError
+from hifibench.core.precision import full_precision
 from hifibench.core.progress import progress
 from hifibench.weights.tensors import Tensors
 
-from ..common.data import Faces, Lookup
+from ..common.data import Lookup, TrainingFaces
 from ..common.layers import rescale
 from .dictionaries import FeatureTransfer, part_patches, standardise
 from .geometry import PARTS, part_boxes
@@ -33,7 +33,13 @@ class Survey:
     """Of `count` images at even intervals. `made_by` is all that decides what is read from them."""
 
     def __init__(
-        self, faces: Faces, masks: Lookup, count: int, cache: Cache, device: str, made_by: Any
+        self,
+        faces: TrainingFaces,
+        masks: Lookup,
+        count: int,
+        cache: Cache,
+        device: str,
+        made_by: Any,
     ) -> None:
         count = min(count, len(faces))
         spread = np.arange(count) * len(faces) // count
@@ -64,10 +70,10 @@ class Survey:
                 transfer.fill(self._kept("dictionaries", wanted, build))
 
     def _kept(self, name: str, decided_by: Any, compute: Callable[[], Tensors]) -> Tensors:
-        shelf = self._cache.shelf("training", self._made_by, name, decided_by)
-        if (stored := shelf.get(name)) is None:
+        table = self._cache.table("training", self._made_by, name, decided_by)
+        if (stored := table.get(name)) is None:
             with full_precision():
-                shelf.put(name, stored := save(compute()))
+                table.put(name, stored := save(compute()))
         return load(stored)
 
     def _chunks(self, indices: Array) -> Iterator[tuple[Tensor, Tensor]]:

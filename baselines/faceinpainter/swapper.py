@@ -8,9 +8,9 @@ from hifibench.core.errors import InputError
 
 from ..common.layers import blend, rescale
 from .encoders import Encoders, Target
-from .generator import Layout
 from .geometry import landmarks, part_boxes, warp_onto
 from .jr import Draft, JrNet
+from .settings import Layout
 from .sfi import SfiNet
 
 

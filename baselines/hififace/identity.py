@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..common.frozen import Frozen
-from .generator import Layout
+from .settings import Layout
 
 
 class ShapeAwareIdentity(nn.Module):

@@ -12,7 +12,7 @@ from ..common.adversarial import as_real
 from ..common.layers import rescale
 from .identity import ShapeAwareIdentity
 from .network import Result
-from .trainer import Losses
+from .settings import Losses
 
 
 @dataclass(frozen=True)

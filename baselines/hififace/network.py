@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..common.layers import ResBlock, activate, blend, conv, rescale
-from .generator import Layout
+from .settings import Layout
 
 _FUSED_AFTER = 2  # encoder blocks, so at a quarter of the size
 
@@ -20,7 +20,7 @@ class Result(NamedTuple):
     raw: Tensor  # I_out
 
 
-class Generator(nn.Module):
+class GeneratorNet(nn.Module):
     """Images are RGB in 0…1. `style` is the width of the shape-aware identity."""
 
     def __init__(self, layout: Layout, style: int) -> None:

@@ -11,15 +11,15 @@ from hifibench.weights.checkpoints import Header, prefixed, under
 from hifibench.weights.tensors import load_strictly
 
 from ..common.frozen import Frozen
-from .generator import Layout
 from .identity import ShapeAwareIdentity
-from .network import Generator
+from .network import GeneratorNet
+from .settings import Layout
 
 
 class Swapper(nn.Module):
     """From source and target crops to I_out and M_r, which are blended at the frame's own scale."""
 
-    def __init__(self, identity: ShapeAwareIdentity, generator: Generator) -> None:
+    def __init__(self, identity: ShapeAwareIdentity, generator: GeneratorNet) -> None:
         super().__init__()
         self.identity, self.generator = identity, generator
 
@@ -38,7 +38,7 @@ class Swapper(nn.Module):
         identity = ShapeAwareIdentity(layout, helper("recogniser"), regressor)
         width = identity.width()
         with torch.device("meta"):
-            generator = Generator(layout, width)
+            generator = GeneratorNet(layout, width)
         return cls(identity, load_strictly(generator, under("generator", tensors), path))
 
 

@@ -1,67 +1,113 @@
-"""The keys of a HifiFace recipe."""
+"""HifiFace in the training loop."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+import torch
+from torch import Tensor, nn
 
 from hifibench.cache.store import Cache
-from hifibench.core.settings import Settings
-from hifibench.training.recipe import Recipe
+from hifibench.core.arrays import Array
+from hifibench.training.learner import Learner
+from hifibench.training.step import Step
+from hifibench.training.trainer import Trainer
+from hifibench.weights.checkpoints import Header
+from hifibench.weights.store import fingerprint
 
+from ..common.adversarial import Discriminator, train_discriminator
+from ..common.backbones import Backbone
+from ..common.data import TrainingFaces
+from ..common.frozen import Frozen, require_weights
+from ..common.layers import placed
+from ..common.masks import Masker
 from ..common.morphable import MorphableModel
-from ..common.settings import AnyBackbone, AnyMorphable, Critic, FaceData, Masks
-from .generator import Layout
+from .identity import ShapeAwareIdentity
+from .losses import Batch, Objective
+from .network import GeneratorNet
+from .settings import HifiFaceSettings
+from .swapper import packed
 
-if TYPE_CHECKING:
-    from hifibench.training.trainer import Trainer
-
-_Decay = Annotated[float, Field(ge=0, lt=1)]
-
-
-class Losses(Settings):
-    """Weights, by default the paper's. 0 drops a term."""
-
-    shape: NonNegativeFloat = 0.5
-    identity: NonNegativeFloat = 5
-    segmentation: NonNegativeFloat = 100
-    reconstruction: NonNegativeFloat = 20
-    cycle: NonNegativeFloat = 1
-    perceptual: NonNegativeFloat = 5
-    adversarial: NonNegativeFloat = 1
-    low: NonNegativeFloat = 1  # of I_low within `shape` and `identity`
-    r1: NonNegativeFloat = 1
-    # A lazy term is computed once in so many steps, and weighs that much more.
-    cycle_every: PositiveInt = 1
-    r1_every: PositiveInt = 1
+_SHOWN = 8
 
 
-class HifiFaceRecipe(Recipe):
-    generator: Layout = Field(default_factory=Layout)
-    discriminator: Critic = Critic()
-    data: FaceData = Field(default_factory=FaceData)
-    masks: Masks = Masks()
-    morphable: AnyMorphable | None = None  # without one, the shape loss is L1 on coefficients
-    perceptual: AnyBackbone
-    losses: Losses = Losses()
-    same_identity: float = Field(0.5, ge=0, le=1)
-    learning_rate: PositiveFloat = 1e-4
-    betas: tuple[_Decay, _Decay] = (0, 0.99)
-    ema: _Decay = 0.999
+class HifiFaceTrainer(Trainer[Batch]):
+    def __init__(self, recipe: HifiFaceSettings, root: Path, cache: Cache, device: str) -> None:
+        self.recipe, layout = recipe, recipe.generator
+        regressor = layout.regressor if layout.coefficients else None
+        morphable = recipe.morphable if regressor else None
+        helpers = layout.recogniser, regressor, morphable, recipe.masks.parser, recipe.perceptual
+        require_weights(*helpers)
+        self.faces = faces = TrainingFaces(root, recipe.data, layout.framing, cache, device)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        layout, model = self.generator, self.morphable
-        if isinstance(model, MorphableModel) and model.regressor != layout.regressor.kind:
-            raise ValueError(
-                f"morphable: {model.kind} takes the coefficients of {model.regressor}, "
-                f"not of {layout.regressor.kind}"
-            )
-        if layout.xuehy:
-            raise ValueError("generator.xuehy is for converted checkpoints, not for training")
-        return self
+        self.identity = identity = ShapeAwareIdentity(
+            layout,
+            Frozen(layout.recogniser, layout.framing),
+            Frozen(regressor, layout.framing) if regressor else None,
+        )
+        assert isinstance(recipe.perceptual, Backbone)
+        perceptual, masker = recipe.perceptual.distance(), Masker(recipe.masks, layout.framing)
+        landmarks = None
+        if isinstance(morphable, MorphableModel) and identity.regressor:
+            landmarks = morphable.landmarks(identity.regressor)
+        torch.manual_seed(recipe.seed)  # whatever building the helpers drew
+        generator = GeneratorNet(layout, identity.width())
+        critic = recipe.discriminator
+        discriminator = Discriminator(layout.framing.size, critic.width, critic.widest)
+        placed(nn.ModuleList([identity, perceptual, masker, generator, discriminator]), device)
 
-    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
-        from .training import HifiFaceTrainer
+        self._embeddings, self._masks = faces.identities(identity.recogniser), faces.masks(masker)
+        self._coefficients = faces.codes(identity.regressor) if identity.regressor else None
+        self.objective = Objective(
+            recipe.losses, identity, landmarks and landmarks.to(device), perceptual, discriminator
+        )
+        self.generator = Learner(generator, self._adam(generator, recipe.learning_rate), recipe.ema)
+        self.discriminator = Learner(discriminator, self._adam(discriminator, critic.learning_rate))
+        self.learners = {"generator": self.generator, "discriminator": self.discriminator}
+        self.fingerprint = faces.fingerprint, [fingerprint(h, cache) for h in helpers if h]
 
-        return HifiFaceTrainer(self, data, cache, device)
+    def _adam(self, module: nn.Module, rate: float) -> torch.optim.Optimizer:
+        betas = float(self.recipe.betas[0]), float(self.recipe.betas[1])
+        return torch.optim.Adam(module.parameters(), rate, betas, fused=True)
+
+    def batch(self, step: Step) -> Batch:
+        return self._batch(
+            *self.faces.pairs(step.random, step.batch_size, self.recipe.same_identity)
+        )
+
+    def _batch(self, sources: Array, targets: Array, same: int) -> Batch:
+        def codes(faces: Array) -> tuple[Tensor, Tensor]:
+            none = torch.zeros(len(faces), 0)
+            return self._embeddings(faces), self._coefficients(
+                faces
+            ) if self._coefficients else none
+
+        target = self.faces.images(targets)
+        truth = self.faces.enhanced(targets) if self.recipe.data.enhanced else target
+        return Batch(*codes(sources), *codes(targets), target, truth, self._masks(targets), same)
+
+    def learn(self, batch: Batch, step: Step) -> Mapping[str, Tensor]:
+        batch, losses = batch.to(step.device), self.recipe.losses
+        with step.autocast():
+            cycle = losses.cycle_every * step.every(losses.cycle_every)
+            result, terms = self.objective(self.generator.module, batch, cycle)
+        step.optimise(self.generator, terms)
+        judged = train_discriminator(
+            self.discriminator, batch.truth, result.image, step, losses.r1, losses.r1_every
+        )
+        return {**terms, **judged, "mask_area": result.mask.mean()}
+
+    def samples(self, step: Step) -> Sequence[Tensor]:
+        sources, targets, _ = self.faces.pairs(step.random, min(step.batch_size, _SHOWN), 0)
+        source, target = (self.faces.images(faces).to(step.device) for faces in (sources, targets))
+        result = self.generator.average(target, self.identity(source, target))
+        return source, target, result.image, result.mask
+
+    def export(self, stage: str) -> tuple[Header, Mapping[str, Tensor]]:
+        regressor = self.identity.regressor
+        return packed(
+            self.recipe.generator,
+            self.faces.people,
+            generator=self.generator.average.state_dict(),
+            recogniser=self.identity.recogniser.packed(),
+            regressor=regressor.packed() if regressor else {},
+        )

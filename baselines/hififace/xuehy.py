@@ -12,8 +12,8 @@ from hifibench.networks.network import Network
 from hifibench.weights.checkpoints import Header, under
 from hifibench.weights.tensors import read_tensors
 
-from ..common.settings import Framing
-from .generator import Layout
+from ..common.framing import Framing
+from .settings import Layout
 from .swapper import packed
 
 _TEMPLATE = (39.730, 51.138), (72.270, 51.138), (56.0, 68.493), (42.463, 87.010), (69.537, 87.010)

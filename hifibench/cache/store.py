@@ -1,7 +1,9 @@
-"""The cache folder: one shelf for each way of computing something."""
+"""The cache folder: one table for each way of computing something."""
 
 import hashlib
 import os
+import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,46 +14,65 @@ from typing import Any, BinaryIO
 from ..core.errors import InputError
 from ..core.files import cache_root
 from ..core.hashing import key_of
-from ..core.libraries import library_versions
-from .shelf import Shelf
+from .table import CacheTable
 
 # File times are coarse, so a file changed this recently could change again unnoticed.
 _SETTLED_SECONDS = 2
 
 
 class Cache(AbstractContextManager["Cache"]):
-    """Shelves by purpose. Leaving the `with` block saves what is new, also after an error."""
+    """Tables by purpose. Leaving the `with` block saves what is new, also after an error.
 
-    def __init__(self) -> None:
-        self.root = cache_root()
-        self.shelves: dict[str, Shelf] = {}
-        self._digests: dict[tuple[Path, str], str] = {}
-        self._states: dict[Path, tuple[int, ...] | None] = {}  # of files, when they were hashed
+    A cache that is not `lasting` starts empty, in a temporary folder that is then deleted.
+    """
+
+    def __init__(self, lasting: bool = True) -> None:
+        self.root = cache_root() if lasting else Path(tempfile.mkdtemp(prefix="hifibench-"))
+        self.tables: dict[str, CacheTable] = {}
+        self._lasting = lasting
+        self._digests: dict[str, str] = {}
+        self._states: dict[str, int | None] = {}  # of files, when they were hashed
         self._weights: set[Path] = set()
         self._lock = threading.Lock()
 
-    def shelf(self, purpose: str, *decided_by: Any, lasting: bool = True) -> Shelf:
-        """The shelf of values that were computed in the way that `decided_by` describes, with
-        today's libraries."""
-        return self.shelf_named(f"{purpose}/{key_of(library_versions(), *decided_by)}", lasting)
+    def table(self, purpose: str, *decided_by: Any, lasting: bool = True) -> CacheTable:
+        """The table of values that were computed in the way that `decided_by` describes."""
+        return self.table_named(f"{purpose}/{key_of(*decided_by)}", lasting)
 
-    def shelf_named(self, name: str, lasting: bool = True) -> Shelf:
+    def table_named(self, name: str, lasting: bool = True) -> CacheTable:
         with self._lock:
-            if name not in self.shelves:
-                self.shelves[name] = Shelf(self.root / "shelves" / name if lasting else None)
-            return self.shelves[name]
+            if name not in self.tables:
+                self.tables[name] = CacheTable(self.root / "tables" / name if lasting else None)
+            return self.tables[name]
 
     def digest(self, file: Path) -> str:
         """The SHA-256 of a file of weights, or of any other that is loaded whole."""
         self._weights.add(file)
-        return self.media_digest(file, "", lambda: file.open("rb"))
+        return self.media_digest(file)
 
-    def media_digest(self, file: Path, member: str, open_: Callable[[], BinaryIO]) -> str:
+    def media_digest(
+        self, file: Path, member: str = "", open_: Callable[[], BinaryIO] | None = None
+    ) -> str:
         """The SHA-256 of a file or an archive's member, remembered while the file stays as is."""
-        if (file, member) not in self._digests:
-            self._states.setdefault(file, None)
-            self._digests[file, member] = self._digest(file, member, open_)
-        return self._digests[file, member]
+        if digest := self.known_digest(file, member):
+            return digest
+        stat = file.stat()
+        stream: Any = open_() if open_ else file.open("rb")
+        with stream:
+            found = hashlib.file_digest(stream, "sha256")
+        if time.time() - stat.st_ctime > _SETTLED_SECONDS:
+            self.table_named("digests/sha256").put(_stamp(file, member, stat), found.digest())
+        return self._digests.setdefault(_name(file, member), found.hexdigest())
+
+    def known_digest(self, file: Path, member: str = "") -> str | None:
+        """Without reading the file."""
+        if (name := _name(file, member)) not in self._digests:
+            self._states.setdefault(str(file), None)
+            stat = file.stat()
+            self._states[str(file)] = self._states[str(file)] or _state(stat)
+            if known := self.table_named("digests/sha256").get(_stamp(file, member, stat)):
+                self._digests[name] = known.hex()
+        return self._digests.get(name)
 
     def check_unchanged(self, file: Path | None = None) -> None:
         """Call after reading a hashed file or, without one, after loading weights. Otherwise what
@@ -61,37 +82,35 @@ class Cache(AbstractContextManager["Cache"]):
                 state = _state(path.stat())
             except (FileNotFoundError, PermissionError):
                 state = None
-            if state != self._states.get(path, state):
+            if state != self._states.get(str(path), state):
                 raise InputError(f"{path} changed during the run; run the command again")
 
-    def _digest(self, file: Path, member: str, open_: Callable[[], Any]) -> str:
-        stat = file.stat()
-        self._states[file] = self._states[file] or _state(stat)
-        key = ascii((str(file), member, stat.st_ino, *_state(stat)))
-        shelf = self.shelf_named("digests/sha256")
-        if known := shelf.get(key):
-            return known.hex()
-        with open_() as stream:
-            digest = hashlib.file_digest(stream, "sha256")
-        if time.time() - stat.st_ctime > _SETTLED_SECONDS:
-            shelf.put(key, digest.digest())
-        return digest.hexdigest()
-
     def flush(self) -> None:
-        for shelf in list(self.shelves.values()):
-            shelf.flush()
+        for table in list(self.tables.values()):
+            table.flush()
 
     def __exit__(self, *_: object) -> None:
-        self.flush()
+        if self._lasting:
+            self.flush()
+        else:
+            shutil.rmtree(self.root, ignore_errors=True)
 
 
-def _state(stat: os.stat_result) -> tuple[int, ...]:
-    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+def _name(file: Path, member: str) -> str:
+    return f"{file}\0{member}" if member else str(file)
+
+
+def _stamp(file: Path, member: str, stat: os.stat_result) -> str:
+    return ascii((str(file), member, stat.st_ino, _state(stat)))
+
+
+def _state(stat: os.stat_result) -> int:
+    return stat.st_size << 128 | stat.st_mtime_ns % 2**64 << 64 | stat.st_ctime_ns
 
 
 def cached_files() -> Iterator[tuple[str, Path, os.stat_result]]:
     """Each file that hifibench has put in the cache, with its purpose."""
-    for file in sorted((cache_root() / "shelves").glob("*/*/*")):
+    for file in sorted((cache_root() / "tables").glob("*/*/*")):
         yield file.parent.parent.name, file, file.stat()
 
 

@@ -115,7 +115,7 @@ def baseline(
 
 def _deliver(text: str, format: str | None, out: Path | None) -> None:
     from ..core.progress import log
-    from ..render.document import choose_format
+    from ..render.formats import choose_format
     from ..render.terminal import show
 
     if out is None or (text and choose_format(format, out) == "pdf"):

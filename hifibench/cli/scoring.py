@@ -42,11 +42,14 @@ def run(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/<name>.")] = None,
     device: Device = "auto",
     batch_size: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Crops per network call.")
+        int | None, typer.Option(min=1, metavar="N", help="Frames in a batch.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Threads that read and crop.")
+        int | None, typer.Option(min=1, metavar="N", help="Threads, and video decoders.")
     ] = None,
+    cache: Annotated[
+        bool, typer.Option(help="Use what earlier runs computed, and add to it.")
+    ] = True,
 ) -> None:
     """Score face swaps by a protocol, write a run folder, and print the table."""
     from ..api import assist_run, resolve, run_protocol
@@ -59,7 +62,7 @@ def run(
     loaded = resolve(protocol, data, _methods(method or []), map(parse_assignment, changes or []))
     folder = out or Path("runs") / loaded.name
     chosen = select(loaded, only or [], skip or [])
-    options = Options(device, batch_size, workers, _ranks())
+    options = Options(device, batch_size, workers, _ranks(), cache)
     if options.ranks and options.ranks.rank:
         return assist_run(chosen, limit, options)
     results = run_protocol(chosen, limit, folder, options)
@@ -135,7 +138,7 @@ def pairs(
         plan = make_plan(inputs_only, cache, limit, Problems())
         count = export_pairs(plan, cache, out, crop, device)
     log.info(
-        "Wrote %s pairs to %s; %s have no face and are excluded.",
+        "Wrote %s pairs to %s; %s are excluded, since a frame is unreadable or has no face.",
         f"{count:,}",
         out,
         len(plan.pairs) - count,

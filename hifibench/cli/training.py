@@ -48,31 +48,31 @@ def swap(
     device: Device = "auto",
 ) -> None:
     """Swap the largest face of one image onto that of another, and mark the result as synthetic."""
-    from ..core.devices import full_precision, resolve_device
-    from ..faces.face import Shot, largest
-    from ..faces.finder import Finder
+    from ..core.devices import resolve_device
+    from ..core.precision import full_precision
+    from ..faces.finder import Finder, with_largest_face
     from ..media.failures import FrameError
     from ..media.images import read_image, write_image
+    from ..methods.method import SwapInput
     from ..weights.checkpoints import read_checkpoint
-    from ..weights.fetch import obtain
 
     method = _method(checkpoint, changes)
     if out.resolve() in (source.resolve(), target.resolve()):
         raise InputError(f"--out {out} would overwrite an input")
     images = [(path, read_image(path)) for path in (source, target)]
-    device, finder, shots = resolve_device(device), Finder.named("mtcnn"), []
+    device, faces = resolve_device(device), []
     with full_precision():
-        find = finder.load(obtain(finder), device)
+        find = Finder.named("mtcnn").on_device(device)
         for path, pixels in images:
-            if (face := largest(find(pixels))) is None:
+            faces.append(with_largest_face(pixels, find, device))
+            if faces[-1] is None:
                 raise InputError(f"{path}: no face found")
-            shots.append(Shot(pixels, face))
-        try:
-            tensors = read_checkpoint(checkpoint, "generator")[1]
-            generate = method.architecture().load(tensors, checkpoint, device)
-            write_image(out, generate(shots[0], shots[1], 0), synthetic=True)
-        except FrameError as error:
-            raise InputError(str(error)) from None
+        tensors = read_checkpoint(checkpoint, "generator")[1]
+        make = method.architecture().load(tensors, checkpoint, device)
+        (swapped,) = make([SwapInput("", faces[0], faces[1], None)])
+    if isinstance(swapped, FrameError):
+        raise InputError(str(swapped))
+    write_image(out, swapped, synthetic=True)
 
 
 def cost(

@@ -1,5 +1,6 @@
 """Names for the arrays that pass between stages."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Pixels: TypeAlias = NDArray[Any]  # uint8 RGB, height × width × 3
+Forward: TypeAlias = Callable[[Array], Array]  # stacked crops to float32 rows
 
 
 def unit(vectors: Array) -> Array:

@@ -1,14 +1,19 @@
-"""Choosing where networks run."""
+"""Choosing where networks run, and sharing that device out."""
 
+import ctypes
 import os
 import re
+import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 
 from .errors import InputError
 
 _thread_limits: list[int] = []
+_UNBATCHED: tuple[str, ...] = ("cpu",)
+_GPU = threading.RLock()
 
 
 def check_device(requested: str) -> None:
@@ -33,38 +38,39 @@ def resolve_device(requested: str) -> str:
     raise InputError(f"device {requested} is not available; use --device cpu")
 
 
-def exports(device: str) -> bool:
-    """Whether torch modules go through ONNX Runtime. HIFIBENCH_EAGER=1 gives the reference path."""
-    return device in ("cpu", "auto") and os.environ.get("HIFIBENCH_EAGER", "0") in ("", "0")
+def likely_device(requested: str) -> str:
+    """What `resolve_device` will give, asking the driver where that spares importing torch."""
+    if requested != "auto" or "torch" in sys.modules or Path("/dev/kfd").exists():  # AMD's
+        return resolve_device(requested)
+    count = ctypes.c_int()
+    with suppress(OSError):
+        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+        if not driver.cuInit(0):
+            driver.cuDeviceGetCount(ctypes.byref(count))
+    return "cuda:0" if count.value else "cpu"
 
 
-def backend(device: str) -> str:
+def device_type(device: str) -> str:
     """What of the device goes into cache keys, since it can move a result's last digits."""
-    return device.partition(":")[0] + "+onnx" * exports(device)
+    return device.partition(":")[0]
 
 
-@contextmanager
-def full_precision() -> Iterator[None]:
-    """Switch off TF32, which cuDNN uses by default, and any autocast that a caller left on."""
-    import torch
+def is_batched(device: str) -> bool:
+    """Whether faces are found, cropped and swapped a batch at a time, in torch.
 
-    backends: Any = torch.backends
-    kernels = (
-        backends.cuda.matmul,
-        backends.cudnn.conv,
-        backends.cudnn.rnn,
-        backends.mkldnn.matmul,
-        backends.mkldnn.conv,
-    )
-    before = [kernel.fp32_precision for kernel in kernels]
-    for kernel in kernels:
-        kernel.fp32_precision = "ieee"
-    try:
-        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
-            yield
-    finally:
-        for kernel, precision in zip(kernels, before, strict=True):
-            kernel.fp32_precision = precision
+    A CPU gains nothing by that. It takes frames singly, so none depends on its batch at all.
+    """
+    return device not in _UNBATCHED
+
+
+def may_export(device: str) -> bool:
+    """Whether torch modules may go through ONNX Runtime. HIFIBENCH_EAGER=1 keeps them in torch."""
+    return device == "cpu" and os.environ.get("HIFIBENCH_EAGER", "0") in ("", "0")
+
+
+def turn_on(device: str) -> AbstractContextManager[object]:
+    """A GPU takes one batch at a time, which bounds its memory, while workers prepare others."""
+    return nullcontext() if device == "cpu" else _GPU
 
 
 def cores() -> int:
@@ -80,12 +86,12 @@ def operation_threads() -> int:
 
 @contextmanager
 def threads_each(count: int) -> Iterator[None]:
-    """Limit the threads of each operation, while several workers run side by side."""
+    """Limit the operations of workers that start in this block. The caller's torch keeps its
+    threads, for the caller's own functions."""
     import cv2
     import torch
 
     before = torch.get_num_threads(), cv2.getNumThreads()
-    torch.set_num_threads(count)
     cv2.setNumThreads(count)
     _thread_limits.append(count)
     try:
@@ -94,6 +100,14 @@ def threads_each(count: int) -> Iterator[None]:
         _thread_limits.pop()
         torch.set_num_threads(before[0])
         cv2.setNumThreads(before[1])
+
+
+def limit_worker() -> None:
+    if _thread_limits:
+        import torch
+
+        torch.get_num_threads()  # or torch would set this thread up later, from the default
+        torch.set_num_threads(_thread_limits[-1])
 
 
 @contextmanager

@@ -4,20 +4,24 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 
-_NAMES = (
-    "opencv",
-    "av",
-    "facenet-pytorch",
-    "numpy",
-    "onnxruntime",
-    "pillow",
-    "pillow-heif",
-    "scikit-learn",
-    "scipy",
-    "timm",
-    "torch",
-    "torchvision",
-)
+LIBRARIES = {  # by the name under which each is imported
+    "av": "av",
+    "cv2": "opencv",
+    "efficientnet_pytorch": "efficientnet-pytorch",
+    "facenet_pytorch": "facenet-pytorch",
+    "numpy": "numpy",
+    "onnxruntime": "onnxruntime",
+    "onnxscript": "onnxscript",
+    "openvino": "openvino",
+    "PIL": "pillow",
+    "pillow_heif": "pillow-heif",
+    "pytorch_fid": "pytorch-fid",
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+    "timm": "timm",
+    "torch": "torch",
+    "torchvision": "torchvision",
+}
 # Several distributions provide each of these modules, such as onnxruntime-gpu and pillow-simd.
 _MODULES = {"opencv": "cv2", "onnxruntime": "onnxruntime", "pillow": "PIL"}
 
@@ -31,4 +35,4 @@ def library_version(name: str) -> str:
 
 
 def library_versions() -> dict[str, str]:
-    return {name: library_version(name) for name in _NAMES}
+    return {name: library_version(name) for name in LIBRARIES.values()}

@@ -1,31 +1,82 @@
-"""Running tasks side by side. Decoding, OpenCV and the networks all release the GIL."""
+"""Lazy, ordered and bounded parallelism. OpenCV, Pillow and the networks all release the GIL."""
 
 import threading
-from collections.abc import Iterable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, suppress
+from itertools import islice
+from queue import Full, Queue
+from typing import Any, TypeVar
+
+from .devices import limit_worker
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_END = object()
+_own = threading.local()
 
 
-def run_all(tasks: Sequence[Iterable[object]], workers: int) -> None:
-    """Exhaust each iterable. After an error or Ctrl-C, the others stop at their next step.
+def stop_if_asked() -> None:
+    """For a worker's slow loops, so that an error or Ctrl-C need not wait for a whole batch."""
+    if hasattr(_own, "stopped") and _own.stopped.is_set():
+        raise CancelledError
 
-    With one worker, everything runs on the caller's thread.
-    """
-    stop = threading.Event()
 
-    def exhaust(task: Iterable[object]) -> None:
-        for _ in task:
-            if stop.is_set():
-                return
+class Workers(AbstractContextManager["Workers"]):
+    """Threads that stop, after an error or Ctrl-C, as soon as their present item is done."""
 
-    if workers == 1:
-        for task in tasks:
-            exhaust(task)
-        return
-    pool = ThreadPoolExecutor(workers)
-    try:
-        futures = [pool.submit(exhaust, task) for task in tasks]
-        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._pool = ThreadPoolExecutor(count, initializer=self._start)
+        self._stopped = threading.Event()
+
+    def _start(self) -> None:
+        _own.stopped = self._stopped
+        limit_worker()
+
+    def map(self, work: Callable[[A], B], items: Iterable[A], ahead: int = 0) -> Iterator[B]:
+        """Results in order, with at most `ahead` items begun and not yet taken."""
+        running: deque[Future[B]] = deque()
+        for item in items:
+            running.append(self._pool.submit(work, item))
+            while running and (running[0].done() or len(running) >= (ahead or 2 * self.count)):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def chain(self, streams: Iterable[Generator[B, None, None]], ahead: int) -> Iterator[B]:
+        """The streams' items in order. Each worker runs one stream up to `ahead` items ahead."""
+
+        def start(stream: Generator[B, None, None]) -> tuple[Queue[Any], Future[None]]:
+            queue: Queue[Any] = Queue(ahead)
+            return queue, self._pool.submit(self._drain, stream, queue)
+
+        waiting = map(start, streams)
+        running = deque(islice(waiting, self.count))
+        while running:
+            queue, future = running.popleft()
+            yield from iter(queue.get, _END)
             future.result()
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
+            running.extend(islice(waiting, 1))
+
+    def _drain(self, stream: Generator[B, None, None], queue: Queue[Any]) -> None:
+        try:
+            with closing(stream):
+                for item in stream:
+                    if not self._offer(item, queue):
+                        return
+        finally:
+            self._offer(_END, queue)
+
+    def _offer(self, item: object, queue: Queue[Any]) -> bool:
+        while not self._stopped.is_set():
+            with suppress(Full):
+                queue.put(item, timeout=0.1)
+                return True
+        return False
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._pool.shutdown(cancel_futures=True)

@@ -99,7 +99,8 @@ class Tree:
         if others := [name for name in _LEVELS if self._originals(name)]:
             raise InputError(
                 f"{self.root} has no originals at {compression}; the tree has {others[0]}: "
-                f"--set dataset.compression={others[0]}"
+                f"--set dataset.compression={others[0]}. Kaggle's layout has it only in the root's "
+                "name, such as FaceForensics++_C40."
             )
         _refuse_crops(self.root / _ORIGINALS / "youtube")
         raise InputError(
@@ -108,8 +109,13 @@ class Tree:
 
     def fakes(self, method: str, compression: str) -> Path | None:
         """The folder of a method's videos or extracted frames, if the tree has one."""
-        names = [method, _RELEASED_AS.get(method, method)]
-        for folder in (home / name for home in self._homes() for name in names):
+        # A folder that is merely called HifiFace may be a clone of the authors' repository.
+        released = [home / _RELEASED_AS.get(method, method) for home in self._homes()]
+        inside = [self.root / _FAKES / method]
+        own = [
+            home / method for home in self._homes() if any(map(_fake_name, children(home / method)))
+        ]
+        for folder in inside + released + own:
             if places := _compressed(folder, compression):
                 return places[0]
             levels = [name for names in _LEVELS.values() for name in names]
@@ -127,8 +133,7 @@ class Tree:
             for method in methods
             for folder in (method, *(f for level in _LEVELS for f in _compressed(method, level)))
             for path in children(folder)
-            if re.fullmatch(r"(\d{3})_(?!\1)\d{3}", name := path.stem.removesuffix(REENCODED))
-            and _is_clip(path)
+            if (name := _fake_name(path))
         }
 
     def is_encoded_alike(self, fakes: Path) -> bool:
@@ -141,11 +146,15 @@ class Tree:
         return [self.root / _FAKES, self.root / "fake", *self.tops]
 
     def _unstated_compression(self, folder: Path) -> str:
-        """Kaggle's copies name it in the root. Videos released on their own stand for c23."""
-        named = re.search(r"(?<![a-z0-9])(c40|c0|raw)$", self.root.name.lower())
-        if not named or _is_released(folder) or (self.root / _ORIGINALS).is_dir():
-            return "c23"
-        return "c40" if named[1] == "c40" else "raw"
+        """Kaggle's copies name it in a folder at or just above the root, and else it is c23,
+        as it is for videos that were released on their own."""
+        if not _is_released(folder) and not (self.root / _ORIGINALS).is_dir():
+            for top in (self.root, *self.root.parents)[:_DEEPEST_ROOT]:
+                name = top.name.lower()
+                levels = "c23|c40|c0|raw" if re.search(r"ff|forensics", name) else "c23|c40"
+                if named := re.search(rf"(?<![a-z0-9])({levels})$", name):
+                    return named[1].replace("c0", "raw")
+        return "c23"
 
     def _originals(self, compression: str) -> dict[str, Original]:
         official = self.root / _ORIGINALS
@@ -188,6 +197,11 @@ def _is_released(folder: Path) -> bool:
 
 def _is_clip(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES or path.is_dir()
+
+
+def _fake_name(path: Path) -> str | None:
+    name = path.stem.removesuffix(REENCODED)
+    return name if re.fullmatch(r"(\d{3})_(?!\1)\d{3}", name) and _is_clip(path) else None
 
 
 def _numbered(folder: Path) -> list[Path]:

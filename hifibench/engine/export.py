@@ -1,26 +1,30 @@
 """The inputs for a method that runs elsewhere."""
 
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from ..cache.store import Cache
-from ..core.devices import cores, full_precision, resolve_device, threads_each
+from ..cache.table import CacheTable
+from ..core.devices import resolve_device
 from ..core.errors import InputError
 from ..core.files import children, write_whole
 from ..core.hashing import key_of
-from ..core.once import Once
 from ..core.progress import progress
 from ..core.tables import write_table
-from ..core.workers import run_all
-from ..datasets.dataset import Pair
 from ..faces.align import AlignedCrop
-from ..media.frames import Frame
 from ..media.images import write_image
 from ..methods.aligned import TRANSFORMS_FILE, Transform, write_transforms
-from .extraction import tasks_of
+from ..methods.method import SwapInput, SwapSet, same_key
+from .batch import Batch
+from .clips import swap_clips
+from .extraction import Extraction
+from .jobs import settle
+from .options import Options
 from .plan import Plan
-from .sighting import Sighter, Sighting
-from .signatures import sign_scene
+from .signatures import sign_inputs
 
 _MARK = ".hifibench-export"
 _HEADER = ("pair_id", "group", "source", "target", "source_identity", "target_identity")
@@ -28,29 +32,41 @@ _HEADER = ("pair_id", "group", "source", "target", "source_identity", "target_id
 
 def export_pairs(plan: Plan, cache: Cache, out: Path, crop: AlignedCrop | None, device: str) -> int:
     """Write source/ and target/ images and pairs.csv for the pairs that count; return how many."""
-    _claim(out, key_of(sign_scene(plan), repr(crop)))
-    sighter = Sighter(plan, cache, resolve_device(device))
-    real = Once[Frame, Sighting](lambda frame: sighter.real(frame)[0])
+    _claim(out, key_of(sign_inputs(plan), repr(crop)))
     transforms: dict[str, Transform | None] = {}
 
-    def work(task: Sequence[Pair]) -> Iterator[None]:
-        for pair in task:
-            if all(real(frame).face for frame in pair.frames):
-                shots = [sighter.shot(frame, real(frame)) for frame in pair.frames]
-                for role, shot in zip(("target", "source"), shots, strict=False):
-                    pixels = crop(shot.pixels, shot.face) if crop else shot.pixels
-                    write_image(out / role / f"{pair.pair_id}.png", pixels, synthetic=False)
-                transforms[pair.pair_id] = (
-                    Transform(crop.matrix(shots[0].face), crop.size) if crop else None
-                )
-            yield bar.update()
+    def write(batch: Batch) -> list[SwapInput]:
+        pairs = [sample.inputs for sample in batch.samples if sample.inputs]
+        for inputs in pairs:
+            for role, image in ("target", inputs.target), ("source", inputs.source):
+                if image:
+                    pixels = crop(image.pixels, image.face) if crop else image.pixels
+                    write_image(out / role / f"{inputs.pair_id}.png", pixels, synthetic=False)
+        return pairs
 
+    # The files are the inputs of a method, so they are read as those of any other.
+    swaps = SwapSet(
+        same_key(plan.table, ""),
+        load=lambda _: lambda _: [],
+        needs=("target", "source") if plan.table.has_sources else ("target",),
+    )
+    plan = replace(plan, swaps={"": swaps}, method_code={"": ""})
+    extraction = Extraction(plan, cache, resolve_device(device), Options(batch_size=4), {})
+    reals = extraction.see_reals(np.ones(len(plan.frames), bool), {}).track
+    usable = reals.ok[plan.target_rows] & reals.ok[plan.source_rows]
+    clips = ((clip, ()) for clip in swap_clips(plan, "", reals, usable))
+    jobs, _ = settle(plan, clips, CacheTable(None), {})
     with (
-        progress("Exporting", len(plan.pairs), unit="pair") as bar,
-        full_precision(),
-        threads_each(1),
+        progress("Exporting", int(usable.sum()), unit="pair") as bar,
+        extraction.pipeline.running() as (workers, readers, decoders),
     ):
-        run_all([work(task) for task in tasks_of(plan.table.pairs)], cores())
+        batches = extraction.pipeline.decoded(jobs, reals, readers, decoders)
+        for inputs in chain.from_iterable(workers.map(write, batches)):
+            assert inputs.target is not None
+            transforms[inputs.pair_id] = (
+                Transform(crop.matrix(inputs.target.face), crop.size) if crop else None
+            )
+            bar.update()
     pairs = [pair for pair in plan.table.pairs if pair.pair_id in transforms]
     if crop:
         write_transforms(

@@ -1,147 +1,163 @@
-"""The one pass over the frames: every pair, every method, every network that lacks a crop."""
+"""Two rounds through the pipeline: the real clips, and then the swaps that are made from them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import chain, groupby
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from typing import TypeAlias
 
+import numpy as np
+
+from ..cache.plugins import plugin_code
 from ..cache.store import Cache
-from ..core.devices import full_precision
-from ..core.once import Once
+from ..core.arrays import Array
+from ..core.devices import device_type
+from ..core.hashing import key_of
 from ..core.progress import progress
-from ..core.workers import run_all
-from ..datasets.dataset import Pair
-from ..faces.face import Face
-from ..media.degradations import Degradation
-from ..media.frames import Frame
-from ..metrics.metric import NetworkMetric
-from ..networks.scores import Scores
-from .extractor import Extractor, feature_key
-from .glances import Glances
-from .inspection import refuse_crops
+from ..faces.track import FaceTrack, track_key
+from ..media.frames import decoder_key
+from .clips import Clip, real_clips, swap_clips
+from .extractors import Extractor
+from .jobs import ClipTask, settle
 from .options import Options
+from .pipeline import Pipeline
 from .plan import Plan
-from .sighting import GetPixels, Sighter, Sighting
+from .signatures import ENGINE_VERSION
+from .values import unpack
 
-_TASK_PAIRS = 32
-_EARLY_CHECK_PAIRS = 64
+Needs: TypeAlias = Mapping[str, Array]  # by extractor, which rows it must see
+Observer: TypeAlias = Callable[[ClipTask, FaceTrack], None]
 
-Wanted = Mapping[str, Sequence[NetworkMetric]]  # by method
-Needs = dict[Degradation | None, list[Extractor]]
+
+@dataclass(frozen=True)
+class Extracted:
+    """The real frames, or one method's swaps, with the way to what was taken from them."""
+
+    track: FaceTrack
+    clip_keys: Array  # for each row, the key of its clip's values; empty if it was not looked at
+    positions: Array  # and its place in that clip
+
+    def __getitem__(self, rows: Array) -> "Extracted":
+        return Extracted(self.track[rows], self.clip_keys[rows], self.positions[rows])
+
+    def values(self, extractor: Extractor, rows: Array) -> Iterator[bytes]:
+        last, values = None, list[bytes]()
+        for key, position in zip(self.clip_keys[rows], self.positions[rows], strict=True):
+            if key != last:
+                last, values = key, unpack(extractor.table.get_all([key.decode()])[0])
+            yield values[position]
+
+    def matrix(self, extractor: Extractor, rows: Array, dtype: type = np.float32) -> Array:
+        """The values of rows that have one, stacked."""
+        stacked: Array = np.empty((0, 0), dtype)
+        order = np.argsort(self.clip_keys[rows], kind="stable")  # so that each clip is read once
+        for place, value in zip(order, self.values(extractor, rows[order]), strict=True):
+            if not len(stacked):
+                stacked = np.empty((len(rows), len(value) // np.dtype(dtype).itemsize), dtype)
+            stacked[place] = np.frombuffer(value, dtype)
+        return stacked
 
 
 class Extraction:
-    """Fills the cache with the features that `wanted` lists for each method."""
-
     def __init__(
-        self, plan: Plan, cache: Cache, device: str, options: Options, wanted: Wanted
+        self,
+        plan: Plan,
+        cache: Cache,
+        device: str,
+        options: Options,
+        extractors: Mapping[str, Extractor],
     ) -> None:
-        self.plan = plan
-        self.sighter = Sighter(plan, cache, device)
-        self.glances = Glances(cache, plan.protocol.thumbnails)
-        metrics = [metric for listed in wanted.values() for metric in listed]
-        self.extractors = {
-            name: Extractor(name, plan, cache, device, options)
-            for name in dict.fromkeys(metric.network for metric in metrics)
-            if not isinstance(plan.protocol.network(name), Scores)
+        self.plan, self.extractors = plan, extractors
+        self.pipeline = Pipeline(plan, cache, device, options)
+        self._cache, self._ranks = cache, options.ranks
+        self._tracks = cache.table("tracks", tracks_key(plan, device))
+        self.reals = _extracted(len(plan.frames), [], {})
+
+    def see_reals(self, wanted: Array, needs: Needs) -> Extracted:
+        """`wanted` and the needs are masks over `plan.frames`."""
+        clips = list(real_clips(self.plan, wanted))
+        tracks = self._round("Real frames", clips, lambda _: needs, None)
+        self.reals = _extracted(len(self.plan.frames), clips, tracks)
+        return self.reals
+
+    def see_swaps(
+        self, wanted: Array, needs: Mapping[str, Needs], observer: Observer | None = None
+    ) -> dict[str, Extracted]:
+        """For each method of `needs`. Masks are over the pairs; excluded ones are left out."""
+        plan, reals = self.plan, self.reals
+        wanted = wanted & reals.track.ok[plan.target_rows] & reals.track.ok[plan.source_rows]
+        copies = {name: plan.protocol.methods[name].copies for name in needs}
+        clips = {
+            name: list(swap_clips(plan, name, reals.track, wanted))
+            for name in needs
+            if not copies[name]
         }
-        self._real_needs = self._needs(metrics)
-        self._swap_needs = {name: self._needs(listed) for name, listed in wanted.items()}
-        self._real = Once(self._see_real)
-        self.reals: dict[Frame, Sighting] = self._real.values
-        self.swaps: dict[str, dict[str, Sighting]] = {name: {} for name in wanted}  # by pair_id
+        every = [clip for own in clips.values() for clip in own]
+        tracks = self._round("Swaps", every, lambda clip: needs[clip.method or ""], observer)
+        found = {name: _extracted(len(wanted), own, tracks) for name, own in clips.items()}
+        for name in needs.keys() - found.keys():
+            found[name] = reals[plan.source_rows if copies[name] == "source" else plan.target_rows]
+            found[name].track[np.flatnonzero(~wanted)] = FaceTrack.excluded(int((~wanted).sum()))
+        return {name: found[name] for name in needs}
 
-    def run(self, tasks: Sequence[Sequence[Pair]], workers: int) -> None:
-        total = sum(len(task) for task in tasks)
-        with progress("Scoring", total, unit="pair") as bar, full_precision():
+    def _round(
+        self,
+        title: str,
+        clips: Sequence[Clip],
+        needs_of: Callable[[Clip], Needs],
+        observer: Observer | None,
+    ) -> dict[str, bytes]:
+        """Each clip's track, by its key. Ranks share the jobs that the first one settles."""
+        ranks, names = self._ranks, dict[tuple[str, ...], tuple[str, ...]]()
 
-            def work(task: Iterable[Pair]) -> Iterator[None]:
-                for pair in task:
-                    self._see_pair(pair)
-                    yield bar.update()
+        def extractors_of(clip: Clip) -> tuple[str, ...]:
+            own = needs_of(clip).items()
+            found = tuple(name for name, mask in own if any(mask[row] for row in clip.rows))
+            return names.setdefault(found, found)
 
-            # Workers that find no task left join in the last ones.
-            queues = [iter(task) for task in tasks]
-            helping = [chain(*queues[: -workers - 1 : -1]) for _ in range(workers - 1)]
-            run_all([work(task) for task in (*queues, *helping)], workers)
-            run_all([_draining(extractor) for extractor in self.extractors.values()], workers)
-
-    def computed(self) -> Counter[str]:
-        """How many frames each stage saw that the cache could not answer for."""
-        return Counter(
-            {"faces": self.sighter.searched} | {n: e.computed for n, e in self.extractors.items()}
-        )
-
-    def check_crops(self, name: str, early: bool = False) -> None:
-        if self.plan.supplies[name].may_be_crops:
-            refuse_crops(name, self.plan.table.pairs, self.reals, self.swaps[name], early)
-
-    def _needs(self, metrics: Iterable[NetworkMetric]) -> Needs:
-        needs = defaultdict(list)
-        for degradation, name in dict.fromkeys((m.degradation, m.network) for m in metrics):
-            if name in self.extractors:
-                needs[degradation].append(self.extractors[name])
-        return needs
-
-    def _see_real(self, frame: Frame) -> Sighting:
-        sighting, pixels = self.sighter.real(frame)
-        if sighting.face:
-            sighting = self.glances.take(sighting, sighting.face, pixels, synthetic=False)
-            _extract(sighting, pixels, self._real_needs)
-        return sighting
-
-    def _see_pair(self, pair: Pair) -> None:
-        target, source = self._real(pair.target), self._real(pair.frames[-1])
-        if not (target.face and source.face):
-            return
-        for name, needs in self._swap_needs.items():
-            if copied := self.plan.protocol.methods[name].copies:
-                self.swaps[name][pair.pair_id] = source if copied == "source" else target
-                continue
-            suffices = partial(self._has_all, target, needs)
-            swap, pixels = self.sighter.swap(name, pair, source, target, suffices)
-            if swap.digest:
-                swap = self.glances.take(swap, _place(target, swap), pixels, synthetic=True)
-            _extract(swap, pixels, needs)
-            self.swaps[name][pair.pair_id] = swap
-            if len(self.swaps[name]) == _EARLY_CHECK_PAIRS:
-                self.check_crops(name, early=True)
-
-    def _has_all(self, target: Sighting, needs: Needs, swap: Sighting) -> bool:
-        keys = [
-            (feature_key(swap.key(), step), users) for step, users in needs.items() if swap.face
-        ]
-        has_features = all(key in extractor for key, users in keys for extractor in users)
-        return has_features and swap.key(_place(target, swap)) in self.glances
+        tables = {name: extractor.table for name, extractor in self.extractors.items()}
+        wanted = [] if ranks and ranks.rank else ((clip, extractors_of(clip)) for clip in clips)
+        jobs, tracks = settle(self.plan, wanted, self._tracks, tables)
+        if ranks:
+            jobs = ranks.from_first(jobs)[ranks.rank :: ranks.count]
+        total = sum(len(task.clip.rows) for job in jobs for task in job)
+        with (
+            ranks.watching() if ranks else nullcontext(),
+            progress(title, total, unit="frame") as bar,
+            closing(
+                self.pipeline.run(jobs, self.reals.track, self.extractors, self._tracks)
+            ) as run,
+        ):
+            for task, content in run if jobs else ():
+                tracks[task.clip.key] = content
+                bar.update(len(task.clip.rows))
+                if observer:
+                    observer(task, FaceTrack.from_bytes(content, len(task.clip.rows)))
+            self._cache.flush()
+        if ranks:
+            ranks.pool_shards(self._cache)
+            shares = ranks.to_first(tracks)
+            tracks = ranks.from_first({key: t for share in shares for key, t in share.items()})
+        return tracks
 
 
-def tasks_of(pairs: Sequence[Pair]) -> list[Sequence[Pair]]:
-    """A task is a group, or part of a large one, so that one worker reads each video."""
-    groups = [list(group) for _, group in groupby(pairs, key=lambda pair: pair.group)]
-    return [
-        g[start : start + _TASK_PAIRS] for g in groups for start in range(0, len(g), _TASK_PAIRS)
-    ]
+def tracks_key(plan: Plan, device: str) -> str:
+    """All that decides a track besides its clip."""
+    protocol = plan.protocol
+    return key_of(
+        ENGINE_VERSION,
+        decoder_key(),
+        plan.finder,
+        plugin_code(protocol.finder),
+        protocol.equalise,
+        protocol.swap_faces,
+        device_type(device),
+    )
 
 
-def _place(target: Sighting, swap: Sighting) -> Face:
-    """Where the target's face lies in a swap."""
-    assert target.face is not None
-    return target.face.rescaled(target.size, swap.size)
-
-
-def _draining(extractor: Extractor) -> Iterator[None]:
-    extractor.drain()
-    yield
-
-
-def _extract(sighting: Sighting, pixels: GetPixels, needs: Needs) -> None:
-    if sighting.face is None:
-        return
-    face_key = sighting.key()
-    for degradation, extractors in needs.items():
-        key = feature_key(face_key, degradation)
-        if lacking := [extractor for extractor in extractors if extractor.claim(key)]:
-            frame = degradation(pixels()) if degradation else pixels()
-            crops = {crop: crop(frame, sighting.face) for crop in {e.model.crop for e in lacking}}
-            for extractor in lacking:
-                extractor.submit(key, crops[extractor.model.crop])
+def _extracted(length: int, clips: Sequence[Clip], tracks: Mapping[str, bytes]) -> Extracted:
+    found = Extracted(FaceTrack.excluded(length), np.zeros(length, "S32"), np.zeros(length, int))
+    for clip in clips:
+        rows, content = list(clip.rows), tracks[clip.key]
+        found.track[rows] = FaceTrack.from_bytes(content, len(rows))
+        found.clip_keys[rows], found.positions[rows] = track_key(content), range(len(rows))
+    return found

@@ -1,24 +1,35 @@
-"""Gets every cell of a plan: from the cache if it is finished, and else by looking at frames."""
+"""Gets every figure of a plan: from the cache if it is finished, and else from the frames."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..cache.store import Cache
-from ..core.devices import cores, resolve_device, threads_each
+from ..core.arrays import Array
+from ..core.devices import likely_device, resolve_device
 from ..core.errors import InputError
 from ..core.hashing import key_of
-from ..core.progress import progress
-from .extraction import Extraction, Wanted, tasks_of
-from .finished import Finished
-from .inspection import Inspection, Scene, inspect_method, inspect_scene
+from ..core.progress import log, progress
+from ..metrics.metric import NetworkMetric
+from ..networks.scores import ScoreTable
+from ..results.pairs import in_split
+from .embedding import Embedder
+from .extraction import Extracted, Extraction, tracks_key
+from .extractors import Extractor
 from .options import Options
 from .plan import Plan
-from .scoring import Cell, Scorer
-from .signatures import Column, sign_columns, sign_scene
+from .result_cache import ResultCache
+from .scoring import MetricResult, Scorer, feature_name
+from .signatures import Column, sign_columns, sign_inputs
+from .summaries import RealSummary, SwapSummary, summarise_reals, summarise_swaps
+from .thumbnails import GREY, JPEG, Thumbnail
+from .whole_frames import WholeFrames
 
-_MAX_WORKERS = 16  # more would mostly wait for the GIL
+Wanted = Mapping[str, Sequence[NetworkMetric]]  # by method
 
 
 @dataclass
@@ -33,101 +44,141 @@ class Meter:
         self.timings[stage] = round(time.perf_counter() - start, 3)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Measurements:
+    """While a run is under way, what the cache lacked is None."""
+
     columns: list[Column]
-    scene: Scene
-    inspections: dict[str, Inspection]
-    cells: dict[str, dict[tuple[str, str], Cell]]  # by method, then by Column.id
+    reals: RealSummary
+    swaps: dict[str, SwapSummary]
+    results: dict[str, dict[tuple[str, str], MetricResult]]  # by method, then by Column.id
+
+    def wanted(self) -> Wanted:
+        return {
+            name: [column.metric for column in self.columns if not results[column.id]]
+            for name, results in self.results.items()
+            if not (self.reals and self.swaps[name] and all(results.values()))
+        }
 
 
 def measure(plan: Plan, cache: Cache, options: Options, meter: Meter) -> Measurements:
-    signed = sign_scene(plan)
-    columns = sign_columns(plan, signed)
-    finished = Finished(plan, signed, cache, options.device)
-    scene = finished.get(finished.scene_key)
-    inspections = {name: finished.get(finished.inspection_key(name)) for name in plan.supplies}
-    cells = {
-        name: {c.id: finished.get(finished.cell_key(name, c)) for c in columns}
-        for name in plan.supplies
-    }
-    unfinished = [
-        (column, name) for column in columns for name in cells if not cells[name][column.id]
-    ]
-    wanted = {
-        name: [column.metric for column, method in unfinished if method == name]
-        for name in plan.supplies
-        if not (inspections[name] and all(cells[name].values()))
-    }
-    extraction, needed = None, bool(wanted or not scene)
-    if options.ranks:
+    inputs, ranks = sign_inputs(plan), options.ranks
+    columns, likely = sign_columns(plan, inputs), likely_device(options.device)
+    measured = _look_up(finished := ResultCache(plan, inputs, cache, likely), plan, columns)
+    device = resolve_device(options.device) if measured.wanted() else likely
+    if device != likely:
+        measured = _look_up(finished := ResultCache(plan, inputs, cache, device), plan, columns)
+    wanted = measured.wanted()
+    if ranks:
         cache.flush()  # the others need not hash every file again
-        options.ranks.from_first((wanted if needed else None, _inputs(plan)))
-    if needed:
+        ranks.from_first((wanted, _inputs_key(plan, finished, device)))
+    if wanted:
         with meter.timing("features"):
-            extraction = _extract(plan, cache, options, wanted, meter)
-    if options.ranks:
-        options.ranks.close()
-    if extraction:
-        with meter.timing("metrics"):
-            pairs, reals = plan.table.pairs, extraction.reals
-            scene = finished.put(
-                finished.scene_key, inspect_scene(pairs, reals, extraction.sighter.device)
+            extraction, swaps = _extract(plan, finished, cache, device, options, wanted, meter)
+    if ranks:
+        ranks.close()
+    if not wanted:
+        return measured
+    with meter.timing("metrics"):
+        reals = summarise_reals(plan, extraction.reals, device)
+        measured.reals = finished.put(finished.real_key, reals)
+        for name, own in swaps.items():
+            WholeFrames(plan, extraction.reals.track).check(name, own.track)
+            summary = summarise_swaps(name, own, extraction)
+            measured.swaps[name] = finished.put(finished.swap_key(name), summary)
+        scorer = Scorer(extraction, swaps)
+        lacking = [(c, name) for c in columns for name in swaps if not measured.results[name][c.id]]
+        for column, name in progress("Metrics", len(lacking), iterable=lacking):
+            result = scorer.result(name, column.metric)
+            measured.results[name][column.id] = finished.put(
+                finished.figure_key(name, column), result
             )
-            for name, swaps in extraction.swaps.items():
-                extraction.check_crops(name)
-                inspection = inspect_method(pairs, reals, swaps, extraction.glances)
-                inspections[name] = finished.put(finished.inspection_key(name), inspection)
-            scorer = Scorer(extraction)
-            for column, name in progress("Metrics", len(unfinished), iterable=unfinished):
-                cell = scorer.cell(name, column.metric)
-                cells[name][column.id] = finished.put(finished.cell_key(name, column), cell)
-    return Measurements(columns, scene, inspections, cells)
+    return measured
 
 
-def assist(plan: Callable[[], Plan], cache: Cache, options: Options) -> None:
+def assist(make_plan: Callable[[], Plan], cache: Cache, options: Options) -> None:
     """The work of every rank but the first, which has made its own plan by the time it calls."""
     assert options.ranks is not None
     wanted, inputs = options.ranks.from_first(None)
-    if wanted is not None:
-        if _inputs(own := plan()) != inputs:
-            raise InputError(f"rank {options.ranks.rank} sees other files or settings than rank 0")
-        _extract(own, cache, options, wanted, Meter())
+    if wanted:
+        plan, device = make_plan(), resolve_device(options.device)
+        finished = ResultCache(plan, sign_inputs(plan), cache, device)
+        if _inputs_key(plan, finished, device) != inputs:
+            raise InputError(
+                f"rank {options.ranks.rank} sees other files, settings, libraries or devices "
+                "than rank 0"
+            )
+        _extract(plan, finished, cache, device, options, wanted, Meter())
     options.ranks.close()
 
 
-def _inputs(plan: Plan) -> str:
-    return key_of(sign_scene(plan), plan.networks, [s.contents for s in plan.supplies.values()])
+def _look_up(finished: ResultCache, plan: Plan, columns: list[Column]) -> Measurements:
+    return Measurements(
+        columns,
+        finished.get(finished.real_key),
+        {name: finished.get(finished.swap_key(name)) for name in plan.swaps},
+        {
+            name: {c.id: finished.get(finished.figure_key(name, c)) for c in columns}
+            for name in plan.swaps
+        },
+    )
+
+
+def _inputs_key(plan: Plan, finished: ResultCache, device: str) -> str:
+    networks = [loader.key for loader in finished.loaders.values()]
+    swaps = [own.keys for own in plan.swaps.values()], plan.method_code
+    return key_of(sign_inputs(plan), tracks_key(plan, device), networks, swaps)
 
 
 def _extract(
-    plan: Plan, cache: Cache, options: Options, wanted: Wanted, meter: Meter
-) -> Extraction:
-    import torch
-
-    ranks, tasks = options.ranks, tasks_of(plan.table.pairs)
-    tasks = tasks[ranks.rank :: ranks.count] if ranks else tasks
-    # The caller's own functions and modules run on the caller's thread.
-    calls_back = any(plan.supplies[name].contents is None for name in wanted) or not all(
-        network.cacheable for network in plan.protocol.used_networks().values()
+    plan: Plan,
+    finished: ResultCache,
+    cache: Cache,
+    device: str,
+    options: Options,
+    wanted: Wanted,
+    meter: Meter,
+) -> tuple[Extraction, dict[str, Extracted]]:
+    """Each network sees only the frames that its columns cover."""
+    _warn_of_cpu_networks(plan, device)
+    thumbnails = [GREY, JPEG] if plan.protocol.thumbnails else [GREY]
+    extractors: dict[str, Extractor] = {name: Thumbnail(name, cache) for name in thumbnails}
+    frames = plan.frames_of(plan.scored_pairs)
+    real_needs: dict[str, Array] = defaultdict(lambda: np.zeros(len(plan.frames), bool))
+    real_needs.update(dict.fromkeys(thumbnails, frames))
+    swap_needs = {method: dict.fromkeys(thumbnails, plan.scored_pairs) for method in wanted}
+    for method, metric in ((m, metric) for m, metrics in wanted.items() for metric in metrics):
+        loader, name = finished.loaders[metric.network], feature_name(metric)
+        if not isinstance(loader.network, ScoreTable):
+            if name not in extractors:
+                extractors[name] = Embedder(loader, metric.degradation, cache)
+            pairs = in_split(plan.pairs, metric.split)
+            real_needs[name] |= plan.frames_of(pairs) | (metric.reads_gallery and pairs.any())
+            swap_needs[method][name] = pairs | swap_needs[method].get(name, False)
+    frames = np.any([frames, *real_needs.values()], axis=0)
+    for rows in plan.decoy_rows.values():
+        frames[rows[plan.scored_pairs]] = True
+    extraction = Extraction(plan, cache, device, options, extractors)
+    reals = extraction.see_reals(frames, real_needs)
+    swaps = extraction.see_swaps(
+        plan.scored_pairs, swap_needs, WholeFrames(plan, reals.track).observe
     )
-    workers = 1 if calls_back else options.workers or min(cores(), _MAX_WORKERS)
-    extraction = Extraction(plan, cache, resolve_device(options.device), options, wanted)
-    with (
-        ranks.watching() if ranks else nullcontext(),
-        threads_each(max(1, cores() // workers)),
-        torch.random.fork_rng(devices=[]),  # a caller's training loop must not notice the run
-    ):
-        extraction.run(tasks, workers)
-        cache.flush()
-    computed = extraction.computed()
-    if ranks:
-        ranks.pool_shards(cache)
-        shares = ranks.to_first((extraction.reals, extraction.swaps, computed))
-        for reals, swaps, counts in shares[1:]:
-            extraction.reals.update(reals)
-            computed.update(counts)
-            for name, seen in swaps.items():
-                extraction.swaps[name].update(seen)
-    meter.computed = dict(computed)
-    return extraction
+    computed = extraction.pipeline.computed
+    for counts in options.ranks.to_first(computed)[1:] if options.ranks else ():
+        computed.update(counts)
+    networks = [e.counted_as for e in extractors.values() if e.counted_as]
+    meter.computed = {name: computed[name] for name in ("faces", *networks)}
+    return extraction, swaps
+
+
+def _warn_of_cpu_networks(plan: Plan, device: str) -> None:
+    parts = {plan.protocol.finder.kind: plan.protocol.finder, **plan.protocol.used_networks()}
+    if device != "cpu" and (names := [n for n, p in parts.items() if p.runtime == "onnxruntime"]):
+        from ..weights.sessions import CUDA_ADVICE, has_cuda
+
+        if not has_cuda():
+            log.warning(
+                "%s will run on the CPU, since this ONNX Runtime has no CUDA. %s",
+                ", ".join(names),
+                CUDA_ADVICE,
+            )

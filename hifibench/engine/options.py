@@ -16,6 +16,7 @@ class Options:
     batch_size: int | None = None
     workers: int | None = None
     ranks: "Ranks | None" = None
+    cache: bool = True  # false neither reads the cache nor adds to it
 
     def check(self, problems: Problems) -> None:
         for name, count in {"batch_size": self.batch_size, "workers": self.workers}.items():

@@ -1,21 +1,26 @@
 """Everything that is checked, fetched and identified before any frame is decoded."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ..cache.plugins import named_files, plugin_code
 from ..cache.store import Cache
+from ..core.arrays import Array
 from ..core.errors import InputError, Problems
-from ..core.progress import log, progress
+from ..core.hashing import key_of
+from ..core.progress import log
 from ..datasets.dataset import PairTable
-from ..media.frames import Frame
+from ..media.frames import Frame, hash_files
 from ..methods.files import FfppFakes
-from ..methods.method import Supply
-from ..networks.scores import Scores
+from ..methods.method import SwapSet
+from ..networks.scores import ScoreTable
 from ..protocol.model import Protocol
-from ..results.pairs import pairs_frame
+from ..results.pairs import in_split, pairs_frame
 from ..weights.fetch import check_obtainable, obtain
 from ..weights.store import fingerprint, locate
 
@@ -24,14 +29,89 @@ from ..weights.store import fingerprint, locate
 class Plan:
     protocol: Protocol
     table: PairTable
-    supplies: dict[str, Supply]  # of the methods that are present
-    contents: dict[Frame, str]  # of the real frames
+    swaps: dict[str, SwapSet]  # of the methods that are present
+    method_code: dict[str, str]  # keys for the code of each, and for the files that it names
+    frames: list[Frame]  # the real ones, each once
+    contents: list[str]  # of each of those
+    target_rows: Array  # for each pair, its target's place among them
+    source_rows: Array  # likewise; the target's again if it has no source
+    decoy_rows: dict[str, Array]  # by method, the sources that it gets instead
     finder: dict[str, Any]  # fingerprint
     networks: dict[str, dict[str, Any]]  # fingerprints
+    metrics: dict[str, dict[str, Any]]  # their settings, with the content of files that those name
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
         return pairs_frame(self.table.pairs)
+
+    @cached_property
+    def scored_pairs(self) -> Array:
+        """Whether any column covers each pair. Nothing is decoded for the others."""
+        splits = {metric.split for metric in self.protocol.measured().values()} or {None}
+        covered = np.any([in_split(self.pairs, split) for split in splits], axis=0)
+        return np.asarray(covered if covered.any() else ~covered)
+
+    @cached_property
+    def real_clips(self) -> list[tuple[int, ...]]:
+        """The rows of one person's frames in one video or folder of frames, or of one still."""
+        people = dict(
+            zip(
+                self.source_rows.tolist(),
+                (p.source_identity for p in self.table.pairs),
+                strict=True,
+            )
+        )
+        people.update(
+            zip(
+                self.target_rows.tolist(),
+                (p.target_identity for p in self.table.pairs),
+                strict=True,
+            )
+        )
+        clips: dict[object, list[int]] = defaultdict(list)
+        for row, frame in enumerate(self.frames):
+            if frame.index is None:
+                clips[row].append(row)
+            else:
+                clips[
+                    frame.file if frame.file.is_video else frame.file.path.parent, people[row]
+                ].append(row)
+        return [
+            tuple(sorted(rows, key=lambda row: self.frames[row].index or 0))
+            for rows in clips.values()
+        ]
+
+    @cached_property
+    def clip_of_frame(self) -> list[int]:
+        clips = [0] * len(self.frames)
+        for number, rows in enumerate(self.real_clips):
+            for row in rows:
+                clips[row] = number
+        return clips
+
+    def frame_key(self, row: int) -> tuple[str, list[float] | None]:
+        """A real frame's content, and any landmarks that the user gives for it."""
+        given = self.table.landmarks.get(self.frames[row]) if self.table.landmarks else None
+        return self.contents[row], given.points.ravel().tolist() if given else None
+
+    def frames_of(self, pairs: Array) -> Array:
+        """From a mask over the pairs to one over their real frames."""
+        frames = np.zeros(len(self.frames), bool)
+        frames[self.target_rows[pairs]] = frames[self.source_rows[pairs]] = True
+        return frames
+
+    def inputs_of(self, method: str) -> Array:
+        """For each pair, the row of the source that this method is given."""
+        return self.decoy_rows.get(method, self.source_rows)
+
+    def files_of(self, method: str | None, row: int) -> list[Frame]:
+        """What is read for a real frame, or for a swap: the real frames it needs, then its own."""
+        if method is None:
+            return [self.frames[row]]
+        swaps = self.swaps[method]
+        rows = {"target": self.target_rows[row], "source": self.inputs_of(method)[row]}
+        stored = (swaps.stored or {}).get(self.table.pairs[row].pair_id)
+        return [*(self.frames[rows[role]] for role in swaps.needs), *([stored] if stored else [])]
 
 
 def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Problems) -> Plan:
@@ -51,15 +131,15 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
             sound.append(name)
     if any(locate(part) is None for part in protocol.dataset.awaited()):
         problems.raise_any()  # before the dataset downloads
-    supplies: dict[str, Supply] = {}
+    swaps: dict[str, SwapSet] = {}
     with problems.collect():
         if not problems and any(metric.split for metric in protocol.measured().values()):
             protocol.dataset.fetch_splits()
         table = protocol.dataset.pair_table(cache, limit)
-        supplies = _supplies(protocol, sound, table, cache, problems)
+        swaps = _swaps(protocol, sound, table, cache, problems)
         for network in networks.values():
-            if isinstance(network, Scores):
-                network.check_lists(supplies)
+            if isinstance(network, ScoreTable):
+                network.check_lists(swaps)
         for name, metric in protocol.measured().items():
             if metric.needs_sources and not table.has_sources:
                 problems.add(f"metric {name}: needs sources, but the pair table has none")
@@ -70,19 +150,35 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
             obtain(part)
     problems.raise_any()
     fingerprints = {name: fingerprint(network, cache) for name, network in networks.items()}
+    rows: dict[Frame, int] = {}
+    places = [[rows.setdefault(frame, len(rows)) for frame in p.frames] for p in table.pairs]
+    hash_files((frame.file for frame in rows), cache)
     return Plan(
         protocol,
         table,
-        supplies,
-        _contents(table, cache),
-        fingerprint(protocol.finder, cache),
-        fingerprints,
+        swaps,
+        method_code={
+            name: key_of(plugin_code(method), named_files(method, cache))
+            for name, method in protocol.methods.items()
+        },
+        frames=list(rows),
+        contents=[frame.content(cache) for frame in rows],
+        target_rows=np.array([both[0] for both in places]),
+        source_rows=np.array([both[-1] for both in places]),
+        decoy_rows={
+            name: np.array([rows[own.decoys[pair.pair_id]] for pair in table.pairs])
+            for name, own in swaps.items()
+            if own.decoys
+        },
+        finder=fingerprint(protocol.finder, cache),
+        networks=fingerprints,
+        metrics={n: m.describe() | named_files(m, cache) for n, m in protocol.metrics.items()},
     )
 
 
-def _supplies(
+def _swaps(
     protocol: Protocol, names: list[str], table: PairTable, cache: Cache, problems: Problems
-) -> dict[str, Supply]:
+) -> dict[str, SwapSet]:
     absent = [
         n for n, method in protocol.methods.items() if not method.is_present(protocol.dataset)
     ]
@@ -96,16 +192,8 @@ def _supplies(
         log.info(
             "Found %s. Not in the tree: %s.", ", ".join(found) or "no fakes", ", ".join(absent)
         )
-    supplies = {}
+    swaps = {}
     for name in [name for name in names if name in present]:
         with problems.collect(f"method {name}: "):
-            supplies[name] = protocol.methods[name].supply(table, cache)
-    return supplies
-
-
-def _contents(table: PairTable, cache: Cache) -> dict[Frame, str]:
-    frames = dict.fromkeys(frame for pair in table.pairs for frame in pair.frames)
-    return {
-        frame: frame.content(cache)
-        for frame in progress("Hashing", len(frames), iterable=frames, unit="frame")
-    }
+            swaps[name] = protocol.methods[name].supply(table, cache)
+    return swaps

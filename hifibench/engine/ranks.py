@@ -23,6 +23,7 @@ class Ranks:
         self.rank, self.count = distributed.get_rank(), distributed.get_world_size()
         # Heartbeats have a group of their own, so that a machine that hangs is noticed too.
         self._hearts: Any = distributed.new_group(timeout=timedelta(minutes=10))
+        self._pooled: set[tuple[str, str]] = set()
         if gpus := torch.cuda.device_count():
             torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % gpus)
 
@@ -60,23 +61,26 @@ class Ranks:
         watcher.join()
 
     def pool_shards(self, cache: Cache) -> None:
-        """Give the first rank every shard that the others used.
+        """Give the first rank every shard that the others wrote.
 
         It opens them by name, and is sent those that its view of the disk does not show yet.
         """
-        used = [(name, shard) for name, shelf in cache.shelves.items() for shard in shelf.used()]
+        written = [(name, shard) for name, t in cache.tables.items() for shard in t.written]
+        used = [place for place in written if self.rank and place not in self._pooled]
+        self._pooled.update(used)
         unseen = [
             (rank, name, shard)
             for rank, shards in enumerate(self.to_first(used))
             for name, shard in shards
-            if not name.startswith("graphs/") and not cache.shelf_named(name).reach(shard)
+            if not name.startswith(("graphs/", "digests/", "lengths/"))
+            and not cache.table_named(name).reach(shard)
         ]
         for rank, name, shard in self.from_first(unseen):
-            shelf = cache.shelf_named(name)
+            table = cache.table_named(name)
             for content in filter(
-                None, self.to_first(shelf.content(shard) if rank == self.rank else None)
+                None, self.to_first(table.content(shard) if rank == self.rank else None)
             ):
-                shelf.adopt(content)
+                table.adopt(content)
 
     def close(self) -> None:
         with _together():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from importlib.metadata import version
+from math import isnan
 from statistics import median
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..weights.store import is_official
 from .measure import Measurements, Meter
 from .plan import Plan
 from .signatures import sign_derived
+from .summaries import OUTSIDE
 
 _CLEAR_LEAN = 0.7
 
@@ -25,9 +27,11 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
             signed[name] = sign_derived(metric, measured.columns)
     notes = [
         *plan.table.notes,
-        *(f"{n}: {note}" for n, s in plan.supplies.items() for note in s.notes),
+        *(f"{n}: {note}" for n, s in plan.swaps.items() for note in s.notes),
     ]
-    if excluded := [reason for reason in measured.scene.exclusions if reason]:
+    if excluded := [
+        reason for reason in measured.reals.exclusions if reason not in (None, OUTSIDE)
+    ]:
         notes.append(
             f"{len(excluded):,} of {len(plan.pairs):,} pairs are excluded for every method, "
             "because a real frame is unreadable or has no face."
@@ -36,8 +40,8 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
         hifibench=version("hifibench"),
         protocol=plan.protocol.model_dump(mode="json"),
         notes=notes,
-        real_codec=measured.scene.codec,
-        methods={name: _method(plan, measured, name) for name in plan.supplies},
+        real_codec=measured.reals.codec,
+        methods={name: _method(plan, measured, name) for name in plan.swaps},
         columns={
             name: _column(plan, metric, signed[name])
             for name, metric in plan.protocol.metrics.items()
@@ -46,7 +50,7 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
             name: part["weights"] for name, part in {"finder": plan.finder, **plan.networks}.items()
         },
         libraries=library_versions(),
-        device=measured.scene.device,
+        device=measured.reals.device,
         timings=meter.timings,
         computed=meter.computed,
     )
@@ -78,11 +82,11 @@ def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
 
 
 def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
-    method, inspection = plan.protocol.methods[name], measured.inspections[name]
-    counts = Counter(inspection.statuses)
-    differences = [d for d in inspection.target_differences if d is not None]
+    method, summary = plan.protocol.methods[name], measured.swaps[name]
+    counts = Counter(summary.statuses)
+    differences = [d for d in summary.target_differences.tolist() if not isnan(d)]
     leans = {
-        c.metric.output: measured.cells[name][c.id].source_lean
+        c.metric.output: measured.results[name][c.id].source_lean
         for c in measured.columns
         if not c.swept
     }
@@ -95,8 +99,8 @@ def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
         own_sources=method.own_sources,
         cost=method.cost(),
         statuses={status: counts[status] for status in STATUSES},
-        codec=inspection.codec,
-        scale=inspection.scale,
+        codec=summary.codec,
+        scale=summary.scale,
         target_difference=median(differences) if differences else None,
         roles_exchanged=identity is not None
         and pose is not None

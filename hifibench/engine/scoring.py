@@ -1,5 +1,6 @@
 """From cached features to finished columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -7,17 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, unit
-from ..media.degradations import Degradation
+from ..metrics.aggregate import codes
 from ..metrics.metric import Features, NetworkMetric, Score, undefined
 from ..networks.network import Network
-from ..networks.scores import Scores
+from ..networks.scores import ScoreTable
 from ..results.pairs import group_codes, in_split, video_codes
-from .extraction import Extraction
-from .extractor import feature_key
+from .extraction import Extracted, Extraction
 
 
 @dataclass(frozen=True)
-class Cell:
+class MetricResult:
     """One method's result in one column. Per-pair arrays span the whole pair table."""
 
     score: Score
@@ -27,27 +27,27 @@ class Cell:
 
 
 class Scorer:
-    def __init__(self, extraction: Extraction) -> None:
-        self._extraction, self._plan = extraction, extraction.plan
-        pairs, reals = self._plan.table.pairs, extraction.reals
-        owners = {pair.target: pair.target_identity for pair in pairs}
-        sources = {pair.source: pair.source_identity for pair in pairs if pair.source}
+    def __init__(self, extraction: Extraction, swaps: Mapping[str, Extracted]) -> None:
+        self._extraction, self._swaps, plan = extraction, swaps, extraction.plan
+        self._plan, track = plan, extraction.reals.track
+        names = pd.concat([plan.pairs["target_identity"], plan.pairs["source_identity"]])
+        people, owners = pd.factorize(names)[0].reshape(2, -1), np.zeros(len(track), int)
+        is_source = np.zeros(len(track), bool)
+        owners[plan.target_rows] = people[0]
+        if plan.table.has_sources:
+            owners[plan.source_rows], is_source[plan.source_rows] = people[1], True
         # Copies of one picture are one entry of the gallery, wherever their files lie.
-        entries = {
-            f: (reals[f].key(), name) for f, name in (owners | sources).items() if reals[f].face
-        }
-        gallery = {entry: index for index, entry in enumerate(dict.fromkeys(entries.values()))}
-        row = {frame: gallery[entry] for frame, entry in entries.items()}
-        self._real_keys = [key for key, _ in gallery]
-        self._identities = pd.factorize(pd.Series([name for _, name in gallery], dtype=object))[0]
-        self._is_source = np.isin(
-            np.arange(len(gallery)), [row.get(frame, -1) for frame in sources]
-        )
-        self._target_rows = np.array([row.get(pair.target, -1) for pair in pairs])
-        self._source_rows = np.array([row.get(pair.frames[-1], -1) for pair in pairs])
+        self._contents, with_face = track.contents(), np.flatnonzero(track.ok)
+        pictures = np.unique(self._contents[with_face], return_inverse=True)[1]
+        entries = np.full(len(track), -1)
+        entries[with_face] = codes(pictures * (owners.max() + 1) + owners[with_face])
+        self._frames = with_face[np.unique(entries[with_face], return_index=True)[1]]
+        self._identities = codes(owners[self._frames])
+        self._is_source = np.isin(np.arange(len(self._frames)), entries[is_source])
+        self._target_rows, self._source_rows = entries[plan.target_rows], entries[plan.source_rows]
         self._real = lru_cache(maxsize=1)(self._read_real)
 
-    def cell(self, method: str, metric: NetworkMetric) -> Cell:
+    def result(self, method: str, metric: NetworkMetric) -> MetricResult:
         chosen = in_split(self._plan.pairs, metric.split)
         rows = np.flatnonzero(chosen & (self._target_rows >= 0) & (self._source_rows >= 0))
         if not len(rows):
@@ -56,8 +56,9 @@ class Scorer:
                 if chosen.any()
                 else f"no pair is known to be in the split '{metric.split}'"
             )
-            return Cell(undefined(reason), 0, 0)
+            return MetricResult(undefined(reason), 0, 0)
         features = self._features(method, metric, rows)
+        lean = _source_lean(features, metric.output) if self._plan.table.has_sources else None
         used = features.swap[features.scored], features.real
         if broken := sum(int((~np.isfinite(part)).any(axis=1).sum()) for part in used):
             score = undefined(f"{metric.network} gave NaN or infinite values for {broken} frames")
@@ -72,40 +73,53 @@ class Scorer:
             return whole
 
         score = replace(score, values=spread(score.values), references=spread(score.references))
-        lean = _source_lean(features, metric.output) if self._plan.table.has_sources else None
-        return Cell(score, len(rows), len(np.unique(features.groups[features.scored])), lean)
+        return MetricResult(
+            score, len(rows), len(np.unique(features.groups[features.scored])), lean
+        )
 
     def _features(self, method: str, metric: NetworkMetric, rows: Array) -> Features:
         pairs, network = self._plan.pairs.iloc[rows], self._plan.protocol.network(metric.network)
-        names = pairs["pair_id"].tolist()
-        swaps = [self._extraction.swaps[method][name] for name in names]
-        scored = np.array([swap.face is not None for swap in swaps])
-        source_rows, target_rows = self._source_rows[rows], self._target_rows[rows]
-        if isinstance(network, Scores):
-            swap, real, listed = network.look_up(method, names)
+        swaps = self._swaps[method]
+        scored = swaps.track.ok[rows]
+        places = np.stack([self._source_rows[rows], self._target_rows[rows]])
+        entries = np.arange(len(self._frames)) if metric.reads_gallery else np.unique(places)
+        source_rows, target_rows = np.searchsorted(entries, places)
+        if isinstance(network, ScoreTable):
+            swap, real, listed = network.look_up(method, pairs["pair_id"].tolist())
             scored &= listed
             source_rows = target_rows = np.arange(len(rows))
         else:
-            real = _output(self._real(metric.network, metric.degradation), network, metric)
+            name = feature_name(metric)
+            real = _output(self._real(name, entries.tobytes()), network, metric).copy()
             swap = np.full((len(rows), real.shape[1]), np.nan, real.dtype)
-            if keys := [feature_key(s.key(), metric.degradation) for s in swaps if s.face]:
-                found = self._extraction.extractors[metric.network].rows(keys)
+            if scored.any():
+                found = swaps.matrix(self._extraction.extractors[name], rows[scored])
                 swap[scored] = _output(found, network, metric)
+            # A real frame that is handed back must tie with itself, whatever batch it was in.
+            contents = swaps.track[rows].contents()
+            for own in (source_rows, target_rows):
+                same = scored & (contents == self._contents[self._frames[entries[own]]])
+                swap[same] = real[own[same]]
         return Features(
             swap,
             scored,
             group_codes(pairs),
             video_codes(pairs),
             real,
-            self._identities,
-            self._is_source,
+            self._identities[entries],
+            self._is_source[entries],
             source_rows,
             target_rows,
         )
 
-    def _read_real(self, network: str, degradation: Degradation | None) -> Array:
-        keys = [feature_key(key, degradation) for key in self._real_keys]
-        return self._extraction.extractors[network].rows(keys)
+    def _read_real(self, extractor: str, entries: bytes) -> Array:
+        rows = self._frames[np.frombuffer(entries, int)]
+        return self._extraction.reals.matrix(self._extraction.extractors[extractor], rows)
+
+
+def feature_name(metric: NetworkMetric) -> str:
+    """The name of the extractor that a metric reads."""
+    return repr((metric.network, str(metric.degradation or "")))
 
 
 def _output(rows: Array, network: Network, metric: NetworkMetric) -> Array:

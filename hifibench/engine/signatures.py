@@ -13,7 +13,7 @@ from ..metrics.metric import DerivedMetric, NetworkMetric
 from ..results.pairs import group_codes, in_split, video_codes
 from .plan import Plan
 
-ENGINE_VERSION = 1  # covers the choice of faces, alignment, paste-back and the bootstrap
+ENGINE_VERSION = 2  # covers the choice of faces, alignment, paste-back and the bootstrap
 
 
 @dataclass(frozen=True)
@@ -28,30 +28,29 @@ class Column:
         return self.name, str(self.metric.degradation) if self.swept else ""
 
 
-def sign_scene(plan: Plan) -> dict[str, Any]:
+def sign_inputs(plan: Plan) -> dict[str, Any]:
     """What all columns share: the pairs, their content, and how faces are found."""
-    pairs, given = plan.pairs, plan.table.landmarks
+    pairs = plan.pairs
     identities = pd.factorize(pd.concat([pairs["target_identity"], pairs["source_identity"]]))[0]
-    frames = [
-        (
-            plan.contents[frame],
-            frame.index,
-            given[frame].to_bytes().hex() if frame in given else None,
-        )
-        for pair in plan.table.pairs
-        for frame in pair.frames
-    ]
+    frames = [(*plan.frame_key(row), frame.index) for row, frame in enumerate(plan.frames)]
+    # Copies of a picture count as the picture does, wherever they lie.
+    codes = pd.factorize(pd.Series(map(repr, frames), dtype=object))
+    content = (
+        codes[1].tolist(),
+        codes[0][plan.target_rows].tolist(),
+        codes[0][plan.source_rows].tolist(),
+    )
     return {
         "pairs": {
             "count": len(pairs),
             "names and groups": key_of(pairs["pair_id"].tolist(), group_codes(pairs).tolist()),
             "identities": key_of(identities.tolist()),
-            "content": key_of(frames),
+            "content": key_of(content, plan.table.has_sources),
         },
         "face finder": plan.finder,
         "swap_faces": plan.protocol.swap_faces,
         "equalise": plan.protocol.equalise,
-        "precision": "float32",
+        "precision": plan.protocol.precision,
         "code": {
             "engine": ENGINE_VERSION,
             "decoder": DECODER_VERSION,
@@ -60,14 +59,15 @@ def sign_scene(plan: Plan) -> dict[str, Any]:
     }
 
 
-def sign_columns(plan: Plan, scene: dict[str, Any]) -> list[Column]:
+def sign_columns(plan: Plan, inputs: dict[str, Any]) -> list[Column]:
     """The measured columns, then the steps of the sweep."""
     protocol, measured = plan.protocol, plan.protocol.measured()
 
     def column(name: str, metric: NetworkMetric, swept: bool = False) -> Column:
         under_test = metric.network == protocol.subject
         network = "the subject under test" if under_test else plan.networks[metric.network]
-        signed = {**scene, "network": network, "metric": metric.describe()}
+        described = plan.metrics[name] | {"degradation": metric.describe()["degradation"]}
+        signed = {**inputs, "network": network, "metric": described}
         if metric.split:
             signed["pairs of the split"] = key_of(in_split(plan.pairs, metric.split).tolist())
         if (aggregate := metric.aggregate()) and aggregate.level == "video":
@@ -83,5 +83,5 @@ def sign_columns(plan: Plan, scene: dict[str, Any]) -> list[Column]:
 
 
 def sign_derived(metric: DerivedMetric, columns: list[Column]) -> dict[str, Any]:
-    inputs = {c.name: c.signed for c in columns if c.name in metric.inputs() and not c.swept}
-    return {"metric": metric.describe(), "columns": inputs}
+    terms = {c.name: c.signed for c in columns if c.name in metric.inputs() and not c.swept}
+    return {"metric": metric.describe(), "columns": terms}

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..cache.store import Cache
 from ..core.hashing import key_of
 from ..metrics.metric import DerivedMetric, Score
 from ..results.model import THUMBNAIL_COLUMNS, RunRecord
-from .glances import Glances
 from .measure import Measurements
 from .plan import Plan
-from .scoring import Cell
+from .scoring import MetricResult
+from .summaries import RealSummary, SwapSummary
+from .thumbnails import JPEG, Thumbnail
+from .values import unpack
 
 EXAMPLES = 4  # of each method's best, worst and failed pairs
 _FIGURES = {"value": float, "ci_low": float, "ci_high": float, "n_expected": int, "n_scored": int}
@@ -27,14 +30,14 @@ _SWEEPS = {**_SUMMARY, "degradation": "string", "strength": int}
 
 
 def make_tables(
-    plan: Plan, measured: Measurements, record: RunRecord, glances: Glances
+    plan: Plan, measured: Measurements, record: RunRecord, cache: Cache
 ) -> dict[str, pd.DataFrame]:
-    cells = {method: _summary_cells(plan, found) for method, found in measured.cells.items()}
-    scene = measured.scene
+    results = {method: _summary_results(plan, found) for method, found in measured.results.items()}
+    reals = measured.reals
     per_pair = [name for name, column in record.columns.items() if column.aggregate]
     keys = (
         pd.MultiIndex.from_product(
-            [list(cells), plan.pairs["pair_id"]], names=["method", "pair_id"]
+            [list(results), plan.pairs["pair_id"]], names=["method", "pair_id"]
         )
         .to_frame(index=False)
         .astype("string")
@@ -43,26 +46,26 @@ def make_tables(
     def stacked(part: str) -> dict[str, Any]:
         absent = np.full(len(plan.pairs), np.nan)
         found = {
-            name: [getattr(row[name].score, part) for row in cells.values()] for name in per_pair
+            name: [getattr(row[name].score, part) for row in results.values()] for name in per_pair
         }
         return {
             name: np.concatenate([absent if a is None else a for a in arrays])
             for name, arrays in found.items()
         }
 
-    inspections = measured.inspections.values()
-    statuses = pd.Series([status for i in inspections for status in i.statuses], dtype="string")
+    summaries = measured.swaps.values()
+    statuses = pd.Series([status for i in summaries for status in i.statuses], dtype="string")
     reasons = [
         own or shared
-        for i in inspections
-        for own, shared in zip(i.reasons, scene.exclusions, strict=True)
+        for i in summaries
+        for own, shared in zip(i.reasons, reals.exclusions, strict=True)
     ]
-    differences = np.array([d for i in inspections for d in i.target_differences], float)
+    differences = np.concatenate([summary.target_differences for summary in summaries])
     samples = pd.concat([keys.assign(status=statuses), pd.DataFrame(stacked("values"))], axis=1)
     summary = [
-        _row(m, name, cell, record.columns[name].signature)
-        for m, row in cells.items()
-        for name, cell in row.items()
+        _row(m, name, result, record.columns[name].signature)
+        for m, row in results.items()
+        for name, result in row.items()
     ]
     sweeps = [
         (
@@ -70,20 +73,20 @@ def make_tables(
             step.kind,
             step.strength,
         )
-        for method, found in measured.cells.items()
+        for method, found in measured.results.items()
         for column in measured.columns
         if column.swept and (step := column.metric.degradation)
     ]
     replicates = [
-        (method, name, cell.score.estimate.replicates)
-        for method, row in cells.items()
-        for name, cell in row.items()
-        if name not in per_pair and cell.score.estimate.replicates is not None
+        (method, name, result.score.estimate.replicates)
+        for method, row in results.items()
+        for name, result in row.items()
+        if name not in per_pair and result.score.estimate.replicates is not None
     ]
     return {
         "pairs": plan.pairs.assign(
-            target_yaw=np.array(scene.target_yaw, float),
-            target_face_size=np.array(scene.target_face_size, float),
+            target_yaw=reals.target_yaw,
+            target_face_size=reals.target_face_size,
         ),
         "samples": samples,
         "summary": pd.DataFrame(summary, columns=list(_SUMMARY)).astype(_SUMMARY),
@@ -93,30 +96,32 @@ def make_tables(
         "references": pd.concat([keys, pd.DataFrame(stacked("references"))], axis=1),
         "replicates": pd.DataFrame(replicates, columns=["method", "metric", "replicates"]),
         "sweeps": pd.DataFrame(sweeps, columns=list(_SWEEPS)).astype(_SWEEPS),
-        "thumbnails": _thumbnails(plan, measured, record, samples, glances),
+        "thumbnails": _thumbnails(plan, measured, record, samples, cache),
     }
 
 
-def _summary_cells(plan: Plan, found: Mapping[tuple[str, str], Cell]) -> dict[str, Cell]:
-    """One method's cells in the protocol's order, with those that derive from others."""
-    cells = {}
+def _summary_results(
+    plan: Plan, found: Mapping[tuple[str, str], MetricResult]
+) -> dict[str, MetricResult]:
+    """One method's results in the protocol's order, with those that derive from others."""
+    results = {}
     for name, metric in plan.protocol.metrics.items():
         if not isinstance(metric, DerivedMetric):
-            cells[name] = found[name, ""]
+            results[name] = found[name, ""]
             continue
         inputs = {term: found[term, ""] for term in metric.inputs()}
-        thinnest = min(inputs.values(), key=lambda cell: cell.score.n_scored)
+        thinnest = min(inputs.values(), key=lambda result: result.score.n_scored)
         estimate = metric.combine(
             {term: c.score.estimate for term, c in inputs.items()}, thinnest.n_groups
         )
-        cells[name] = Cell(
+        results[name] = MetricResult(
             Score(estimate, thinnest.score.n_scored), thinnest.n_expected, thinnest.n_groups
         )
-    return cells
+    return results
 
 
-def _row(method: str, metric: str, cell: Cell, signature: str) -> tuple[Any, ...]:
-    estimate = cell.score.estimate
+def _row(method: str, metric: str, result: MetricResult, signature: str) -> tuple[Any, ...]:
+    estimate = result.score.estimate
     low, high = estimate.interval or (None, None)
     return (
         method,
@@ -124,15 +129,15 @@ def _row(method: str, metric: str, cell: Cell, signature: str) -> tuple[Any, ...
         estimate.value,
         low,
         high,
-        cell.n_expected,
-        cell.score.n_scored,
+        result.n_expected,
+        result.score.n_scored,
         signature,
         estimate.reason,
     )
 
 
 def _thumbnails(
-    plan: Plan, measured: Measurements, record: RunRecord, samples: pd.DataFrame, glances: Glances
+    plan: Plan, measured: Measurements, record: RunRecord, samples: pd.DataFrame, cache: Cache
 ) -> pd.DataFrame:
     """Each method's failed pairs, and its best and worst by the first column that ranks pairs."""
     ranking = sorted(
@@ -142,8 +147,13 @@ def _thumbnails(
             record.columns[name].kind != "id_similarity",
         ),
     )
-    rows = []
-    for method, inspection in measured.inspections.items() if plan.protocol.thumbnails else ():
+    rows, table = [], Thumbnail(JPEG, cache).table
+
+    def jpeg(summary: RealSummary | SwapSummary, row: int) -> bytes | None:
+        entry = table.get(summary.clip_keys[row].decode())
+        return (entry and unpack(entry)[summary.positions[row]]) or None
+
+    for method, swaps in measured.swaps.items() if plan.protocol.thumbnails else ():
         own = samples[samples["method"] == method].reset_index(drop=True)
         examples = {"failed": own.index[~own["status"].isin(["ok", "excluded"])]}
         if ranking:
@@ -158,13 +168,12 @@ def _thumbnails(
             }
         for role, indices in examples.items():
             for index in plan.pairs.loc[indices, "group"].drop_duplicates().index[:EXAMPLES]:
-                keys = (
-                    measured.scene.source_glances[index],
-                    measured.scene.target_glances[index],
-                    inspection.glances[index],
+                source = jpeg(measured.reals, plan.source_rows[index])
+                pictures = (
+                    source if plan.table.has_sources else None,
+                    jpeg(measured.reals, plan.target_rows[index]),
+                    jpeg(swaps, index),
                 )
                 metric = None if role == "failed" else ranking[0]
-                rows.append(
-                    (method, own.at[index, "pair_id"], role, metric, *map(glances.thumbnail, keys))
-                )
+                rows.append((method, own.at[index, "pair_id"], role, metric, *pictures))
     return pd.DataFrame(rows, columns=THUMBNAIL_COLUMNS)

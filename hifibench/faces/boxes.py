@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
-from ..core.arrays import Array, Pixels
+from ..core.arrays import Array
+from .batch import FaceBatch
 from .face import Size
+from .resampling import BatchCrop, Resizes, Warps, clipped
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,11 @@ class Square:
     scale: float
     offset: tuple[float, float] = 0, 0
 
-    def around(self, box: Array) -> Array:
-        extent = (box[2:] - box[:2]).mean()
-        centre = (box[:2] + box[2:]) / 2 + extent * np.array(self.offset)
+    def around(self, boxes: Array) -> Array:
+        extent = (boxes[..., 2:] - boxes[..., :2]).mean(axis=-1, keepdims=True)
+        centre = (boxes[..., :2] + boxes[..., 2:]) / 2 + extent * np.array(self.offset)
         half = extent * self.scale / 2
-        return np.concatenate([centre - half, centre + half])
+        return np.concatenate([centre - half, centre + half], axis=-1)
 
 
 # From MTCNN's boxes, fitted on the London set by benchmarks/fit_dlib.py.
@@ -28,13 +29,12 @@ DLIB_HOG = Square(0.922, (-0.007, 0.074))
 DLIB_CNN = Square(0.900, (-0.039, -0.010))
 
 
-def clipped(pixels: Pixels, left: float, top: float, right: float, bottom: float) -> Pixels:
-    """The part of a rectangle that is inside the frame, or else the nearest pixels."""
-    height, width = pixels.shape[:2]
-    x, y = min(max(int(left), 0), width - 1), min(max(int(top), 0), height - 1)
-    return pixels[y : max(int(bottom), y + 1), x : max(int(right), x + 1)]
+@dataclass(frozen=True)
+class UprightCrop(BatchCrop):
+    square: Square | None  # None takes the whole frame
+    size: Size
 
-
-def pillow_resize(pixels: Pixels, size: Size) -> Pixels:
-    """Bilinear with antialiasing, as torchvision's transforms resize. OpenCV's differs."""
-    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        whole = np.tile((0, 0, *faces.frame_size), (len(faces.boxes), 1))
+        squares = self.square.around(faces.boxes) if self.square else whole
+        return [Resizes(clipped(squares, faces.frame_size), self.size, "pillow-linear")]

@@ -20,6 +20,7 @@ class Face:
     box: Array  # left, top, right, bottom, as tight as MTCNN draws it
     points: Array  # 5 × (x, y): eyes, nose, mouth corners, image-left first
     doubtful: bool = False  # the finder was unsure, as it is of most things that are no face
+    confidence: float | None = None  # the finder's probability, if it gives one
 
     @property
     def area(self) -> float:
@@ -40,17 +41,8 @@ class Face:
         shared = float(np.prod(sides.clip(0)))
         return shared / (self.area + other.area - shared)
 
-    def to_bytes(self) -> bytes:
-        return (
-            np.concatenate([self.box, self.points.ravel(), [self.doubtful]])
-            .astype(np.float64)
-            .tobytes()
-        )
-
-    @classmethod
-    def list_from(cls, content: bytes) -> list[Self]:
-        rows = np.frombuffer(content, np.float64).reshape(-1, 15)
-        return [cls(row[:4], row[4:14].reshape(5, 2), bool(row[14])) for row in rows]
+    def copy(self) -> Self:
+        return replace(self, box=self.box.copy(), points=self.points.copy())
 
     @classmethod
     def around(cls, points: Array) -> Self:
@@ -64,11 +56,15 @@ _BOX_IN_SPREADS = np.array([-1.75, -2.68, 1.68, 1.94])  # the mean over the Lond
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class FaceImage:
     """A frame's pixels and the face in it that matters."""
 
     pixels: Pixels
     face: Face
+
+    def copy(self) -> "FaceImage":
+        """For code that may write into it."""
+        return FaceImage(self.pixels.copy(), self.face.copy())
 
 
 def largest(faces: Sequence[Face]) -> Face | None:

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ..core.arrays import Pixels
-from ..core.once import Once
+from ..core.devices import one_torch_thread, turn_on
 from ..weights.catalogue import Weighted
 from ..weights.fetch import obtain
-from .face import Face
+from .batch import FrameBatch
+from .face import Face, FaceImage, largest
 
 Find: TypeAlias = Callable[[Pixels], list[Face]]
+FindAll: TypeAlias = Callable[[FrameBatch, Sequence[int]], list[list[Face]]]  # in the given rows
 
 
 class Finder(Weighted):
@@ -20,9 +22,24 @@ class Finder(Weighted):
         """A thread-safe function whose answer depends on one frame's pixels alone."""
         raise TypeError(f"{type(self).__name__} must define load()")
 
-    def on_demand(self) -> Once[str, Find]:
-        """From a device to the finder there, fetched and loaded when it is first asked for."""
-        return Once(lambda device: self.load(obtain(self), device))
+    def load_batched(self, files: Sequence[Path], device: str) -> FindAll:
+        find = self.load(files, device)
+        return lambda frames, rows: [find(frames.frames[row].copy()) for row in rows]
+
+    def on_device(self, device: str) -> FindAll:
+        """Fetched, loaded, and sharing the device with other threads."""
+        find = self.load_batched(obtain(self), device)
+
+        def in_turn(frames: FrameBatch, rows: Sequence[int]) -> list[list[Face]]:
+            with turn_on(device), one_torch_thread():  # a landmark's last digit can move a crop
+                return find(frames, rows)
+
+        return in_turn
 
     def check(self, files: Sequence[Path]) -> None:
         self.load(files, "cpu")
+
+
+def with_largest_face(pixels: Pixels, find: FindAll, device: str) -> FaceImage | None:
+    face = largest(find(FrameBatch([pixels], device), [0])[0])
+    return FaceImage(pixels, face) if face else None

@@ -1,16 +1,23 @@
-"""MTCNN (Zhang et al. 2016), from facenet-pytorch."""
+"""MTCNN (Zhang et al. 2016), with facenet-pytorch's networks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from pydantic import Field
 
-from ..core.arrays import Pixels
+from ..core.devices import is_batched
 from ..core.errors import InputError
 from ..weights.catalogue import Weights
+from .batch import FrameBatch
 from .face import Face
-from .finder import Find, Finder
+from .finder import Find, FindAll, Finder
+
+if TYPE_CHECKING:
+    from torch import nn
+
+_Found: TypeAlias = Iterator[tuple[int, Face]]
 
 _SMALLEST_PIXELS = 20
 _SURE = 0.9  # faces mostly score above 0.99, and cups and patterns just over the threshold of 0.7
@@ -36,47 +43,67 @@ class Mtcnn(Finder):
     smallest_face: float = Field(1 / 9, gt=0, le=1)
 
     def load(self, files: Sequence[Path], device: str) -> Find:
+        find = self.load_batched(files, device)
+        return lambda pixels: find(FrameBatch([pixels], device), [0])[0]
+
+    def load_batched(self, files: Sequence[Path], device: str) -> FindAll:
         import torch
-        from facenet_pytorch.models import mtcnn
-        from facenet_pytorch.models.utils.detect_face import detect_face
 
-        from ..weights.tensors import load_strictly, read_tensors
+        from .cascade import Cascade, Integrals
 
-        by_stage = {file.stem: file for file in files}
-        if set(by_stage) != set(_STAGES):
-            raise InputError("mtcnn takes the files pnet.pt, rnet.pt and onet.pt")
-        stages = [
-            load_strictly(net(pretrained=False), read_tensors(by_stage[name]), by_stage[name])
-            for name, net in zip(_STAGES, (mtcnn.PNet, mtcnn.RNet, mtcnn.ONet), strict=True)
-        ]
+        cascade = Cascade(_networks(files, device))
 
-        for stage in stages:
-            stage.to(device, memory_format=torch.channels_last)
-
-        def search(pixels: Pixels, smallest: float, margin: int = 0) -> list[Face]:
+        def search(frames: FrameBatch, rows: list[int], smallest: float, margin: int) -> _Found:
+            images = frames.tensor if len(rows) == len(frames.frames) else frames.tensor[rows]
             if margin:
-                pixels = np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)))
-            if min(pixels.shape[:2]) <= smallest:
-                return []
-            # The pyramid is quickest from separate colour planes, and the stages from interleaved.
-            planes = torch.tensor(pixels, device=device).permute(2, 0, 1).contiguous()
+                images = torch.nn.functional.pad(images, (0, 0, *[margin] * 4))
             with torch.inference_mode():
-                boxes, points = detect_face(
-                    planes.permute(1, 2, 0), smallest, *stages, [0.6, 0.7, 0.7], 0.709, device
-                )
-            return [
-                Face(box[:4].astype(float) - margin, five.astype(float) - margin, box[4] < _SURE)
-                for box, five in zip(boxes[0], points[0], strict=True)
-            ]
+                found = cascade(Integrals(images), smallest, images.device)
+            confidences = 1 / (1 + np.exp(-found.logits))
+            for frame, box, points, confidence in zip(
+                found.frames,
+                found.boxes - margin,
+                found.points - margin,
+                confidences.tolist(),
+                strict=True,
+            ):
+                yield rows[frame], Face(box, points, confidence < _SURE, confidence)
 
-        def find(pixels: Pixels) -> list[Face]:
-            side = min(pixels.shape[:2])
-            usual = max(_SMALLEST_PIXELS, side * self.smallest_face)
-            small = max(_SMALLEST_PIXELS, usual / 4)
-            return (
-                search(pixels, usual)
-                or search(pixels, max(usual, side / 2), margin=side // 8)  # a tight crop
-                or (search(pixels, small) if small < usual else [])
-            )
+        def find(frames: FrameBatch, rows: Sequence[int]) -> list[list[Face]]:
+            if len(frames.frames) > 1 and not is_batched(device):
+                return [find(FrameBatch([frames.frames[row]], device), [0])[0] for row in rows]
+            faces: dict[int, list[Face]] = {row: [] for row in rows}
+            for smallest, margin in self._searches(min(frames.size)):
+                if faceless := sorted(row for row in rows if not faces[row]):
+                    for row, face in search(frames, faceless, smallest, margin):
+                        faces[row].append(face)
+            return [faces[row] for row in rows]
 
         return find
+
+    def _searches(self, side: int) -> list[tuple[float, int]]:
+        """The smallest face and the black margin of each attempt."""
+        usual = max(_SMALLEST_PIXELS, side * self.smallest_face)
+        tight_crop, small = (max(usual, side / 2), side // 8), (max(_SMALLEST_PIXELS, usual / 4), 0)
+        attempts = dict.fromkeys([(usual, 0), tight_crop, small])
+        return [(smallest, margin) for smallest, margin in attempts if side + 2 * margin > smallest]
+
+
+def _networks(files: Sequence[Path], device: str) -> list["nn.Module"]:
+    import torch
+    from facenet_pytorch.models import mtcnn
+
+    from ..weights.tensors import load_strictly, read_tensors
+
+    by_stage = {file.stem: file for file in files}
+    if set(by_stage) != set(_STAGES):
+        raise InputError("mtcnn takes the files pnet.pt, rnet.pt and onet.pt")
+    networks = []
+    for name, kind in zip(_STAGES, (mtcnn.PNet, mtcnn.RNet, mtcnn.ONet), strict=True):
+        network = load_strictly(
+            kind(pretrained=False), read_tensors(by_stage[name]), by_stage[name]
+        )
+        (softmax,) = (layer for layer, _ in network.named_children() if "softmax" in layer)
+        setattr(network, softmax, torch.nn.Identity())
+        networks.append(network.to(device, memory_format=torch.channels_last))
+    return networks

@@ -78,7 +78,10 @@ class Scrfd(Finder):
             points = np.tile(centre, 5) + offsets[likely] * stride
             rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2] + 1]).tolist()
             kept = cv2.dnn.NMSBoxes(rectangles, scores[likely, 0].tolist(), 0, _MOST_OVERLAP)
-            return [Face(boxes[index], points[index].reshape(5, 2)) for index in kept]
+            return [
+                Face(boxes[n], points[n].reshape(5, 2), confidence=float(scores[likely][n, 0]))
+                for n in kept
+            ]
 
         def find(pixels: Pixels) -> list[Face]:
             # A face that fills the input is larger than any anchor, so try a small input too.

@@ -3,12 +3,19 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache as remember
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
+from ..cache.code import code_key
 from ..cache.store import Cache
+from ..core.devices import cores
+from ..core.progress import progress
+from ..core.workers import Workers
 from .containers import VIDEO_SUFFIXES
 from .failures import Unreadable
 from .images import PICTURE_SUFFIXES, looks_like_picture
@@ -55,13 +62,13 @@ class MediaFile:
             return None
 
     def length(self, cache: Cache) -> Length:
-        shelf, digest = cache.shelf("lengths", DECODER_VERSION), self.digest(cache)
+        table, digest = cache.table("lengths", decoder_key()), self.digest(cache)
         if digest is None:
             raise Unreadable("cannot be opened")
-        if (known := shelf.get(digest)) is None:
+        if (known := table.get(digest)) is None:
             known = b"%d %d" % count_frames(self.open)
             cache.check_unchanged(self.path)
-            shelf.put(digest, known)
+            table.put(digest, known)
         frames, whole = map(int, known.split())
         return Length(frames, bool(whole))
 
@@ -79,6 +86,24 @@ class Frame:
     def content(self, cache: Cache) -> str:
         """A key that is equal for equal content, wherever the file lies."""
         return f"{self.file.digest(cache)}:{self.index if self.file.is_video else None}"
+
+
+@remember
+def decoder_key() -> str:
+    return code_key("hifibench.media.reader")
+
+
+def hash_files(files: Iterable[MediaFile], cache: Cache) -> None:
+    """On every core, so that their digests are then known."""
+    unknown = []
+    for file in dict.fromkeys(files):
+        with suppress(OSError):  # such a file has no digest
+            if not cache.known_digest(file.path, file.member):
+                unknown.append(file)
+    parts = [unknown[start : start + 16] for start in range(0, len(unknown), 16)]
+    with Workers(cores()) as workers, progress("Hashing", len(unknown), unit="file") as bar:
+        for digests in workers.map(lambda part: [file.digest(cache) for file in part], parts):
+            bar.update(len(digests))
 
 
 def open_archive(path: Path) -> zipfile.ZipFile:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import av
@@ -35,9 +35,11 @@ def list_gops(open_: Opener) -> list[Gop] | None:
             return None
         if decoder.name not in _CODECS or decoder.field_order > 1:  # interlaced
             return None
-        listed = [(p.pts, p.is_keyframe, p.is_discard) for p in packets(stream)]
-        may_reorder = decoder.has_b_frames
-    if not listed or len({time for time, _, _ in listed} - {None}) < len(listed):
+        may_reorder, every = decoder.has_b_frames, packets(stream)
+        if (first := next(every, None)) is None or not _decodes_alone(decoder, first):
+            return None
+        listed = [(p.pts, p.is_keyframe, p.is_discard) for p in chain([first], every)]
+    if len({time for time, _, _ in listed} - {None}) < len(listed):
         return None
     times, keys, hidden = (np.array(column) for column in zip(*listed, strict=True))
     earliest = times == np.minimum.accumulate(times[::-1])[::-1]
@@ -52,6 +54,15 @@ def list_gops(open_: Opener) -> list[Gop] | None:
         frames = range(count, count := count + len(shown))
         gops.append(Gop(range(start, end), frames, shown, reordered, timed))
     return gops
+
+
+def _decodes_alone(decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> bool:
+    """A stream that was cut where intra refresh begins has pictures that are never shown."""
+    try:
+        frames = decoder.decode(av.Packet(bytes(packet))) + decoder.decode(None)  # not hidden
+    except av.FFmpegError:
+        return False
+    return len(frames) == 1 and frames[0].key_frame and not frames[0].is_corrupt
 
 
 class GopDecoder:
@@ -70,7 +81,7 @@ class GopDecoder:
         try:
             for frame in self._pictures(gop, tuple(left), skips) if gop.timed else ():
                 number = numbers.get(frame.pts or 0, -1)
-                # Only a stream's start, or a picture that decodes alone, gives exact pixels.
+                # Only a picture that decodes alone gives exact pixels. The stream's first does.
                 unsound = previous < 0 and gop.packets.start and not frame.key_frame
                 if number <= previous or gop.times[number - gop.frames.start] > left[0]:
                     return

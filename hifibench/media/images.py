@@ -30,6 +30,7 @@ IMAGE_SUFFIXES = {suffix: name for name, listed in _FORMATS.items() for suffix i
 # Pictures that cannot be read. They are listed all the same, so that each gets a status.
 _UNREAD = ".jxl .jxr .exr .hdr .psd .pcx .dds .qoi .dng .cr2 .cr3 .nef .arw .orf .raf .rw2"
 PICTURE_SUFFIXES = frozenset([*IMAGE_SUFFIXES, *_UNREAD.split()])
+_SIGNED = 2
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 register_heif_opener(decode_threads=1)
@@ -99,12 +100,16 @@ def _open(stream: BinaryIO) -> Image.Image:
 def _to_rgb(image: Image.Image) -> Image.Image:
     if image.mode == "F":
         raise Unreadable("floating-point pixels have no defined range; save 8 or 16 bits")
-    if image.mode == "I" and image.format == "TIFF":
+    tags = getattr(image, "tag_v2", {})  # a TIFF's
+    if tags and (image.mode == "I" or _SIGNED in tags.get(ExifTags.Base.SampleFormat, ())):
         raise Unreadable("a 32-bit or signed TIFF has no defined range; save 8 or 16 bits")
     if image.mode.startswith("I"):  # Pillow would clip deep grey instead of scaling it
-        bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (16,))[0]
-        image = Image.fromarray((np.asarray(image) >> (bits - 8)).clip(0, 255).astype(np.uint8))
-    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        bits = tags.get(ExifTags.Base.BitsPerSample, (16,))[0]
+        grey = (np.asarray(image) >> (bits - 8)).clip(0, 255).astype(np.uint8)
+        white_is_zero = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
+        image = Image.fromarray(255 - grey if white_is_zero else grey)
+    profile = image.info.get("icc_profile") or b""
+    if image.mode == "CMYK" and profile[16:20] == b"CMYK":  # else it is left over from RGB
         from PIL import ImageCms
 
         inks, screen = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")

@@ -126,7 +126,10 @@ def _pictures(open_: Opener, whole: bool, strict: bool) -> _Pictures:
 def _decoded(frame: av.VideoFrame, stream: av.VideoStream) -> Decoded:
     if frame.is_corrupt:
         return Unreadable("the frame is damaged")
-    return as_shown(frame, stream), stream.codec_context.codec.canonical_name
+    try:
+        return as_shown(frame, stream), stream.codec_context.codec.canonical_name
+    except av.FFmpegError:
+        return Unreadable(f"FFmpeg cannot turn its colour space, in {frame.format.name}, into RGB")
 
 
 def _beyond(number: int, length: int) -> Missing:

@@ -9,8 +9,9 @@ import numpy as np
 from ..core.arrays import Array, Pixels
 from ..core.errors import InputError
 from ..core.tables import read_table, write_table
-from ..faces.align import paste_back, resized
+from ..faces.align import paste_back
 from ..faces.face import Size, size_of
+from ..faces.warps import resized
 from ..media.failures import Unreadable
 
 TRANSFORMS_FILE = "transforms.csv"

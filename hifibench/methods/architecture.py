@@ -1,21 +1,22 @@
 """What a generator must do for its checkpoints to be scored and swapped with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..cache.shelf import Shelf
-from ..core.arrays import Pixels
+from ..cache.table import CacheTable
+from ..core.arrays import Array, Pixels
+from ..core.devices import is_batched
 from ..core.errors import InputError
 from ..core.plugins import Plugin
 from ..faces.align import AlignedCrop, paste_back
-from ..faces.face import Shot
-from ..media.failures import Unreadable
+from ..faces.face import FaceImage
+from ..media.failures import FrameError, Unreadable
 from ..weights.checkpoints import Header
 from .aligned import paste_resized
-from .method import Swap
+from .method import MakeSwaps, SwapInput
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -45,33 +46,44 @@ class Architecture(Plugin):
 
     def load(
         self, tensors: Mapping[str, "Tensor"], path: Path, device: str, export: bool = False
-    ) -> Swap:
+    ) -> MakeSwaps:
         """With `export`, the module runs in ONNX Runtime, which takes some seconds to prepare."""
         import torch
 
         from ..networks.architectures.layers import TwoImages
-        from ..networks.exported import exported_forward
         from ..networks.runtime import torch_forward
 
         crop, module = self.crop(), TwoImages(self.build(tensors, path)).eval()
-        # The graph is as large as the checkpoint, and a run needs it once, so it is not kept.
-        forward = (
-            exported_forward(module, path.name, Shelf(None), batches=False)
-            if export
-            else torch_forward(module, device)
-        )
+        forward = torch_forward(module, device)
+        if export:
+            from ..networks.exported import exported_forward
 
-        def swap(source: Shot, target: Shot, seed: int) -> Pixels:
-            crops = np.dstack([crop(shot.pixels, shot.face) for shot in (source, target)])
-            swapped = forward(crops[None])[0]
+            # The graph is as large as the checkpoint, and a run needs it once, so it is not kept.
+            shape = (*crop.size[::-1], 6)
+            forward = exported_forward(module, shape, path.name, CacheTable(None), batches=False)
+
+        def paste(swapped: Array, target: FaceImage) -> Pixels | FrameError:
             if not np.isfinite(swapped).all():
-                raise Unreadable(f"{path} gave pixels that are not finite")
+                return Unreadable(f"{path.name} gave pixels that are not finite")
             pixels, matrix = to_pixels(torch.from_numpy(swapped[:3])), crop.matrix(target.face)
             if len(swapped) == 4:
                 return paste_back(pixels, target.pixels, matrix, swapped[3])
-            return paste_resized(pixels, target.pixels, matrix, crop.size)
+            try:
+                return paste_resized(pixels, target.pixels, matrix, crop.size)
+            except FrameError as error:
+                return error
 
-        return swap
+        def make(batch: Sequence[SwapInput]) -> list[Pixels | FrameError]:
+            if len(batch) > 1 and not is_batched(device):
+                return [swap for inputs in batch for swap in make([inputs])]
+            both = [(i.source, i.target) for i in batch if i.source and i.target]
+            crops = [np.dstack([crop(image.pixels, image.face) for image in two]) for two in both]
+            return [
+                paste(swapped, target)
+                for swapped, (_, target) in zip(forward(np.stack(crops)), both, strict=True)
+            ]
+
+        return make
 
 
 def to_pixels(image: "Tensor") -> Pixels:

@@ -5,15 +5,16 @@ from typing import Any
 
 from pydantic import PositiveFloat
 
+from ..cache.plugins import named_files, plugin_code
 from ..cache.store import Cache
-from ..core.devices import exports
+from ..core.devices import may_export
 from ..core.documents import merge
 from ..core.settings import UserPath, validate
 from ..datasets.dataset import PairTable
 from ..weights.checkpoints import Header, read_checkpoint, read_header
 from .architecture import Architecture
 from .decoys import with_wrong_sources
-from .method import Generator, Supply, Swap
+from .method import Generator, MakeSwaps, SwapSet
 
 _WORTH_EXPORTING = 20e9  # multiply-accumulates a swap
 
@@ -36,16 +37,18 @@ class Checkpoint(Generator):
         self.architecture()
 
     def fingerprint(self, cache: Cache) -> Any:
-        return self.version, cache.digest(self.path), self.architecture().describe()
+        architecture = self.architecture()
+        made_by = plugin_code(architecture), named_files(architecture, cache), may_export("cpu")
+        return self.version, cache.digest(self.path), architecture.describe(), made_by
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
-        supply = super().supply(table, cache)
-        return with_wrong_sources(supply, table, cache) if self.wrong_sources else supply
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
+        swaps = super().supply(table, cache)
+        return with_wrong_sources(swaps, table) if self.wrong_sources else swaps
 
-    def load(self, device: str) -> Swap:
+    def load_batched(self, device: str) -> MakeSwaps:
         tensors = read_checkpoint(self.path, "generator")[1]
         heavy = self.header.cost is not None and self.header.cost.macs > _WORTH_EXPORTING
-        return self.architecture().load(tensors, self.path, device, heavy and exports(device))
+        return self.architecture().load(tensors, self.path, device, heavy and may_export(device))
 
     def is_control(self) -> bool:
         return self.wrong_sources

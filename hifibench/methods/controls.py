@@ -2,21 +2,19 @@
 
 from ..cache.store import Cache
 from ..datasets.dataset import PairTable
-from .method import Method, Supply, require_sources
+from .method import Method, SwapSet, require_sources, same_key
 
 
 class CopyTarget(Method):
     copies = "target"
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
-        contents = {pair.pair_id: "target" for pair in table.pairs}
-        return Supply(contents, lambda order: order.read(order.pair.target))
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
+        return SwapSet(same_key(table, "target"))
 
 
 class CopySource(Method):
     copies = "source"
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
         require_sources(table)
-        contents = {pair.pair_id: "source" for pair in table.pairs}
-        return Supply(contents, lambda order: order.read(order.pair.frames[-1]))
+        return SwapSet(same_key(table, "source"))

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from ..core.devices import full_precision
+from ..core.precision import full_precision
 from ..faces.face import Size
 from ..weights.checkpoints import Cost, Header
 from .architecture import Architecture

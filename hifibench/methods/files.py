@@ -16,10 +16,10 @@ from ..datasets.dataset import Dataset, Pair, PairTable
 from ..datasets.ffpp import FaceForensics
 from ..datasets.ffpp_tree import refuse_deepfakebench
 from ..media.failures import Missing, Unreadable
-from ..media.frames import Frame
+from ..media.frames import Frame, hash_files
 from .aligned import TRANSFORMS_FILE, Transform, paste_resized, read_transforms
 from .matching import match_results
-from .method import Method, Order, Supply
+from .method import Method, SwapInput, SwapSet, one_by_one, same_key
 
 # Deepfakes learns from a whole video, and the other two methods' authors chose the source frames.
 _OWN_SOURCES = ("Deepfakes", "FaceShifter", "HifiFace", "FF++_HifiFace")
@@ -38,27 +38,25 @@ class Files(Method):
             for folder in (self.path, self.path.parent)[: 1 + (self.path.name == "frames")]:
                 refuse_deepfakebench(folder)
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
         frames = match_results(self.path, table.pairs, self.first_frame)
-        contents = {pair.pair_id: "missing" for pair in table.pairs}
-        contents.update({name: frame.content(cache) for name, frame in frames.items()})
-        transforms = self._transforms()
-        for name in frames.keys() & transforms.keys():
-            contents[name] += f" {transforms[name].matrix.tolist()} {transforms[name].size}"
-
-        def produce(order: Order) -> tuple[Pixels, str]:
-            name = order.pair.pair_id
-            if name not in frames or (transforms and name not in transforms):
-                raise Missing(f"no {'transform' if name in frames else 'file'} for {name}")
-            pixels, codec = order.read(frames[name])
-            if place := transforms.get(name):
-                pixels = paste_resized(pixels, order.target().pixels, place.matrix, place.size)
-            return pixels, codec
-
-        if transforms:
-            contents.update(dict.fromkeys(contents.keys() - transforms.keys(), "no transform"))
+        hash_files((frame.file for frame in frames.values()), cache)
+        keys = same_key(table, "missing") | {name: f.content(cache) for name, f in frames.items()}
         notes = _odd_lengths(table.pairs, frames, cache)
-        return Supply(contents, produce, list(frames.values()), not self.whole_frames, notes=notes)
+        swaps = SwapSet(keys, frames, may_be_crops=not self.whole_frames, notes=notes)
+        if not (transforms := self._transforms()):
+            return swaps
+        for name in frames:
+            place = transforms.get(name)
+            keys[name] += f" {place.matrix.tolist()} {place.size}" if place else " no transform"
+
+        def paste(inputs: SwapInput) -> Pixels:
+            if (place := transforms.get(inputs.pair_id)) is None:
+                raise Missing(f"no transform for {inputs.pair_id}")
+            assert inputs.target and inputs.stored is not None
+            return paste_resized(inputs.stored, inputs.target.pixels, place.matrix, place.size)
+
+        return replace(swaps, load=lambda device: one_by_one(paste), needs=("target",))
 
     def _transforms(self) -> dict[str, Transform]:
         path = self.transforms or self.path / TRANSFORMS_FILE
@@ -104,7 +102,7 @@ class FfppFakes(Method):
     def is_present(self, dataset: Dataset) -> bool:
         return isinstance(dataset, FaceForensics) and self._path(dataset) is not None
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
         dataset = table.dataset
         assert isinstance(dataset, FaceForensics)
         path = self._path(dataset)

@@ -1,5 +1,6 @@
 """A Python callable as a method, so that a training loop can score itself."""
 
+import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -12,14 +13,22 @@ from ..datasets.dataset import PairTable
 from ..faces.align import Template, sharp_portrait
 from ..media.failures import Missing
 from .aligned import paste_resized
-from .method import UNCOMPRESSED, Method, Order, Supply, checked_pixels, require_sources
+from .method import (
+    Method,
+    SwapInput,
+    SwapSet,
+    checked_pixels,
+    one_by_one,
+    require_sources,
+    same_key,
+)
 
 
 class Function(Method):
     """`swap(source, target)` takes and returns uint8 RGB arrays; None means that it gives up.
 
     With `align`, it sees crops of `size` and its answer is pasted back. It is called on the
-    caller's thread, for every pair on every run: only its output pixels identify it.
+    caller's thread, in the same order for every pair on every run.
     """
 
     kind: str = "function"
@@ -32,16 +41,19 @@ class Function(Method):
         with explained(settings, "Function"):
             super().__init__(**{"swap": swap, **settings})
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
         require_sources(table)
-        return Supply(
-            None,
-            lambda order: (self._frame(order), UNCOMPRESSED),
+        return SwapSet(
+            same_key(table, uuid.uuid4().hex),
+            load=lambda device: one_by_one(self._frame),
+            needs=("source", "target"),
+            on_caller_thread=True,
             may_be_crops=not (self.align or self.whole_frames),
         )
 
-    def _frame(self, order: Order) -> Pixels:
-        source, target = order.source(), order.target()
+    def _frame(self, inputs: SwapInput) -> Pixels:
+        source, target = inputs.source, inputs.target
+        assert source and target
         if self.align is None:
             return self._call(source.pixels.copy(), target.pixels.copy())
         crop = sharp_portrait(self.align, self.size)

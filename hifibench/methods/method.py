@@ -1,6 +1,6 @@
 """What a method must do, and the usual case of one that generates its swaps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
@@ -11,38 +11,45 @@ from ..cache.store import Cache
 from ..core.arrays import Pixels
 from ..core.errors import InputError
 from ..core.hashing import key_of, seed_of
-from ..core.once import Once
 from ..core.plugins import Plugin
 from ..core.settings import Names
-from ..datasets.dataset import Dataset, Pair, PairTable
-from ..faces.face import Shot
+from ..core.workers import stop_if_asked
+from ..datasets.dataset import Dataset, PairTable
+from ..faces.face import FaceImage
+from ..media.failures import FrameError
 from ..media.frames import Frame
 
 UNCOMPRESSED = "none"  # the codec of pixels that were never stored
 
 Codec = Annotated[str, AfterValidator(lambda name: name.lower().replace(".", ""))]
-Swap: TypeAlias = Callable[[Shot, Shot, int], Pixels]  # source, target and seed to a whole frame
+Swap: TypeAlias = Callable[
+    [FaceImage, FaceImage, int], Pixels
+]  # source, target and seed to a whole frame
 
 
 @dataclass(frozen=True)
-class Order:
-    """One swap that is wanted. The real frames are decoded only if they are asked for."""
+class SwapInput:
+    """What one swap is made from. Other methods get the same arrays, so write into none."""
 
-    pair: Pair
-    source: Callable[[], Shot]
-    target: Callable[[], Shot]
-    read: Callable[[Frame], tuple[Pixels, str]]
-    device: str
+    pair_id: str
+    source: FaceImage | None
+    target: FaceImage | None
+    stored: Pixels | None
+
+
+MakeSwaps: TypeAlias = Callable[[Sequence[SwapInput]], Sequence[Pixels | FrameError]]
 
 
 @dataclass(frozen=True)
-class Supply:
-    """A method's swaps for one pair table."""
+class SwapSet:
+    """A method's swaps for one pair table: stored files, or a way to make them, or both."""
 
-    # For each pair_id, all that decides its swap besides the real frames. None if that is unknown.
-    contents: dict[str, str] | None
-    produce: Callable[[Order], tuple[Pixels, str]]  # pixels and codec; may raise FrameError
-    frames: Sequence[Frame] = ()  # all that `produce` will read
+    keys: Mapping[str, str]  # by pair_id, all that decides a swap besides the real frames
+    stored: Mapping[str, Frame] | None = None  # by pair_id
+    load: Callable[[str], MakeSwaps] | None = None  # from a device to a thread-safe function
+    needs: tuple[Literal["source", "target"], ...] = ()  # the real frames that this is given
+    decoys: Mapping[str, Frame] | None = None  # by pair_id, a source in place of the pair's own
+    on_caller_thread: bool = False
     may_be_crops: bool = False  # the swaps are to be checked for being whole frames
     codec: str | None = None  # what the swaps have been through, if their files may not tell
     notes: Sequence[str] = ()  # what every report should say about them
@@ -60,7 +67,7 @@ class Method(Plugin):
     def check(self) -> None:
         """Raise InputError for what is wrong whatever the pairs are."""
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
         """Check the method against the pairs, raising InputError, without heavy work."""
         raise TypeError(f"{type(self).__name__} must define supply()")
 
@@ -100,21 +107,37 @@ class Generator(Method):
             if k not in Method.model_fields.keys() - {"kind"}
         }
 
-    def supply(self, table: PairTable, cache: Cache) -> Supply:
+    def load_batched(self, device: str) -> MakeSwaps:
+        swap = self.load(device)
+
+        def make(inputs: SwapInput) -> Pixels:
+            assert inputs.source and inputs.target
+            pixels = swap(inputs.source.copy(), inputs.target.copy(), seed_of(inputs.pair_id))
+            return checked_pixels(pixels, self.kind)
+
+        return one_by_one(make)
+
+    def supply(self, table: PairTable, cache: Cache) -> SwapSet:
         require_sources(table)
+        keys = same_key(table, key_of(self.fingerprint(cache)))
+        return SwapSet(keys, load=self.load_batched, needs=("source", "target"))
 
-        @Once
-        def load(device: str) -> Swap:
-            swap = self.load(device)
-            cache.check_unchanged()
-            return swap
 
-        def produce(order: Order) -> tuple[Pixels, str]:
-            pixels = load(order.device)(order.source(), order.target(), seed_of(order.pair.pair_id))
-            return checked_pixels(pixels, self.kind), UNCOMPRESSED
+def one_by_one(make: Callable[[SwapInput], Pixels]) -> MakeSwaps:
+    """`make` may raise FrameError, which fails that pair alone."""
 
-        content = key_of(self.fingerprint(cache))
-        return Supply({pair.pair_id: content for pair in table.pairs}, produce)
+    def attempt(inputs: SwapInput) -> Pixels | FrameError:
+        stop_if_asked()
+        try:
+            return make(inputs)
+        except FrameError as error:
+            return error.with_traceback(None)
+
+    return lambda batch: [attempt(inputs) for inputs in batch]
+
+
+def same_key(table: PairTable, key: str) -> dict[str, str]:
+    return {pair.pair_id: key for pair in table.pairs}
 
 
 def require_sources(table: PairTable) -> None:

@@ -44,10 +44,8 @@ class Aggregate(Settings):
         """
         total, scored = int(groups.max(initial=-1)) + 1, ~np.isnan(values)
         if not scored.any():
-            detects = self.statistic not in ("mean", "rate")
-            return Estimate(
-                None, reason="no swap was scored" + detects * ", which leaves one class"
-            )
+            classes = "" if self.statistic in ("mean", "rate") else ", which leaves one class"
+            return Estimate(None, reason="no swap was scored" + classes)
         values, references, groups = values[scored], references[scored], groups[scored]
         if self.level == "video":
             _, first, video = np.unique(videos[scored], return_index=True, return_inverse=True)

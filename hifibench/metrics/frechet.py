@@ -14,6 +14,7 @@ class Frechet(NetworkMetric):
     title = "Fréchet"
     output = "features"
     higher_is_better = False
+    reads_gallery = False
 
     def label(self, network_kind: str | None) -> str:
         return "FID" if network_kind == "inception" else self.title

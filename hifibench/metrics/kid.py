@@ -20,6 +20,7 @@ class Kid(NetworkMetric):
     title = "KID ×1000"
     output = "features"
     higher_is_better = False
+    reads_gallery = False
     decimals = 3
 
     def score(self, features: Features) -> Score:

@@ -21,7 +21,7 @@ class Features:
     scored: Array  # for each pair, whether it has one
     groups: Array  # for each pair, a code from zero
     videos: Array  # likewise
-    real: Array  # real frames × values: every source and target of the protocol, once
+    real: Array  # real frames × values: each once, and with `reads_gallery` all of the protocol's
     real_identities: Array  # for each real frame, a code
     real_is_source: Array  # for each real frame, whether any pair has it as its source
     source_rows: Array  # for each pair, its row in `real`
@@ -71,6 +71,7 @@ class NetworkMetric(Metric):
 
     output: ClassVar[str]
     needs_sources: ClassVar[bool] = False
+    reads_gallery: ClassVar[bool] = True  # it reads real frames besides those of its own pairs
     judges_detector: ClassVar[bool] = False  # its direction turns when the detector is the subject
 
     network: str
@@ -83,6 +84,8 @@ class NetworkMetric(Metric):
 
 class PairMetric(NetworkMetric):
     """A metric that gives each pair a value, and by default takes the mean."""
+
+    reads_gallery = False
 
     def values(self, swap: Array, source: Array, target: Array) -> Array:
         """One value for each row. `source` is meaningless unless `needs_sources` is set."""

@@ -12,6 +12,7 @@ class ProbeAuc(NetworkMetric):
     title = "Probe AUC"
     output = "features"
     higher_is_better = False
+    reads_gallery = False
     unit = "%"
 
     folds: int = Field(5, ge=2)

@@ -22,6 +22,7 @@ class ArcFace(TorchNetwork):
         "(OneDrive: https://1drv.ms/u/s!AswpsDO2toNKq0lWY69vN58GR6mw)",
     )
     outputs = {"identity": ALL}
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.iresnet import load_arcface

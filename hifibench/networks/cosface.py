@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.arrays import Array
-from ..faces.align import ARCFACE_112, ARCFACE_CROP, AlignedCrop, invert, similarity
-from ..faces.face import Face
+from ..faces.align import ARCFACE_112, ARCFACE_CROP, AlignedCrop
+from ..faces.warps import invert, similarity
 from ..weights.catalogue import Weights, pick
 from .network import ALL, Crop, TorchNetwork
 
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class _MatlabCrop(AlignedCrop):
     """MATLAB fits the template to the face and inverts that, which gives a slightly larger face."""
 
-    def matrix(self, face: Face) -> Array:
-        return invert(similarity(np.array(self.template), face.points))
+    def matrices(self, points: Array) -> Array:
+        return invert(similarity(np.array(self.template), points))
 
 
 SPHEREFACE_CROP = _MatlabCrop(tuple((x - 8, y) for x, y in ARCFACE_112), (96, 112))

@@ -23,6 +23,7 @@ class CurricularFace(TorchNetwork):
         ),
     )
     outputs = {"identity": ALL}
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.iresnet import load_curricularface

@@ -1,17 +1,15 @@
 """Settings that say what a user's own network takes and, for a detector, what it gives."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
-from ..core.arrays import Array, Pixels
+from ..core.arrays import Array
 from ..core.errors import InputError, unknown
 from ..core.settings import Settings
 from ..faces.align import AlignedCrop, portrait
-from ..faces.boxes import Square, clipped, pillow_resize
-from ..faces.face import Face, Size
+from ..faces.boxes import Square, UprightCrop
 from .network import Crop
 
 _NORMALISATIONS = {
@@ -43,16 +41,6 @@ class Normalisation(Settings):
 
     mean: Annotated[tuple[float, float, float], _repeated(3)]
     deviation: Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], _repeated(3)]
-
-
-@dataclass(frozen=True)
-class UprightCrop:
-    square: Square | None  # None takes the whole frame
-    size: Size
-
-    def __call__(self, pixels: Pixels, face: Face) -> Pixels:
-        part = clipped(pixels, *self.square.around(face.box)) if self.square else pixels
-        return pillow_resize(part, self.size)
 
 
 class DeclaredInput(Settings):

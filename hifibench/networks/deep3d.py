@@ -1,14 +1,16 @@
 """Deep3DFaceRecon (Deng et al. 2019): coefficients of the Basel face model from a ResNet-50."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
-from ..core.arrays import Array, Pixels
-from ..faces.face import Face, Size, size_of
+from ..core.arrays import Array
+from ..faces.batch import FaceBatch
+from ..faces.face import Size
+from ..faces.resampling import BatchCrop, Resizes, Warps, clipped
 from ..weights.catalogue import Download, Weights, drive, pick
 from .landmarks import MEAN_FACE
 from .network import Crop, TorchNetwork
@@ -24,25 +26,26 @@ def placement(points: Array, size: Size) -> tuple[Array, Array]:
     """The size that the frame is scaled to, and the crop's top-left corner there. No rotation."""
     width, height = size
     upright = points * (1, -1) + (0, height - 1)
-    camera = np.linalg.lstsq(np.column_stack([MEAN_FACE, np.ones(5)]), upright)[0]
-    scale = _PIXELS_PER_UNIT / np.linalg.norm(camera[:3], axis=0).mean()
+    camera = np.linalg.pinv(np.column_stack([MEAN_FACE, np.ones(5)])) @ upright
+    lengths = np.linalg.norm(camera[..., :3, :], axis=-2)
+    scale = _PIXELS_PER_UNIT / lengths.mean(axis=-1, keepdims=True)
     scaled = (np.array(size) * scale).astype(int)
-    offset = (camera[3] - (width / 2, height / 2)) * (scale, -scale)
+    offset = (camera[..., 3, :] - (width / 2, height / 2)) * scale * (1, -1)
     return scaled, (scaled / 2 - _SIDE / 2 + offset).astype(int)
 
 
-def deep3d_crop(pixels: Pixels, face: Face) -> Pixels:
-    scaled, corner = placement(face.points, size_of(pixels))
-    start, end = corner.clip(0, scaled), (corner + _SIDE).clip(0, scaled)
-    crop = Image.new("RGB", (_SIDE, _SIDE))
-    if (end > start).all():
+@dataclass(frozen=True)
+class Deep3dCrop(BatchCrop):
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        size = np.array(faces.frame_size)
+        scaled, corner = placement(faces.points, faces.frame_size)
+        start, end = corner.clip(0, scaled), (corner + _SIDE).clip(0, scaled)
         # Upstream resizes the whole frame. Resizing only the part that is kept is as good.
-        box = (np.array([start, end]) * size_of(pixels) / scaled).ravel().tolist()
-        part = Image.fromarray(pixels).resize(
-            (end - start).tolist(), Image.Resampling.BICUBIC, tuple(box)
-        )
-        crop.paste(part, tuple((start - corner).tolist()))
-    return np.asarray(crop)
+        reduction = np.tile(size / scaled.clip(1), 2)
+        boxes = (np.hstack([start, end]) * reduction).clip(0, np.tile(size, 2))
+        windows = clipped(boxes + (2 * reduction.clip(1) + 2) * (-1, -1, 1, 1), faces.frame_size)
+        places = np.hstack([start - corner, end - corner])
+        return [Resizes(windows, (_SIDE, _SIDE), "pillow-cubic", boxes=boxes, places=places)]
 
 
 class Deep3d(TorchNetwork):
@@ -71,8 +74,9 @@ class Deep3d(TorchNetwork):
         "lighting": slice(227, 254),
         "translation": slice(254, 257),
     }
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.resnet_heads import load_deep3d
 
-        return deep3d_crop, load_deep3d(pick(files))
+        return Deep3dCrop(), load_deep3d(pick(files))

@@ -1,15 +1,15 @@
 """DINOv2 ViT-S/14 (Oquab et al. 2023): general image features."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
-from ..core.arrays import Pixels
 from ..faces.align import QUALITY_CROP
-from ..faces.face import Face
+from ..faces.batch import FaceBatch
+from ..faces.resampling import BatchCrop, Resizes, Warps
 from ..weights.catalogue import Download, Weights, pick
 from .network import ALL, Crop, TorchNetwork
 
@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 _SIDE = 224
 
 
-def _crop(pixels: Pixels, face: Face) -> Pixels:
-    image = Image.fromarray(QUALITY_CROP(pixels, face))
-    return np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))
+@dataclass(frozen=True)
+class Dinov2Crop(BatchCrop):
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        whole = np.tile((0, 0, *QUALITY_CROP.size), (len(faces.boxes), 1))
+        return [*QUALITY_CROP.steps(faces), Resizes(whole, (_SIDE, _SIDE), "pillow-cubic")]
 
 
 class Dinov2(TorchNetwork):
@@ -39,8 +41,9 @@ class Dinov2(TorchNetwork):
         ),
     )
     outputs = {"features": ALL}
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.dinov2 import load_dinov2
 
-        return _crop, load_dinov2(pick(files), _SIDE)
+        return Dinov2Crop(), load_dinov2(pick(files), _SIDE)

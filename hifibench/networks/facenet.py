@@ -1,12 +1,12 @@
 """FaceNet (Schroff et al. 2015), in facenet-pytorch's port of David Sandberg's models."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core.arrays import Pixels
-from ..faces.boxes import clipped, pillow_resize
-from ..faces.face import Face
+from ..faces.batch import FaceBatch
+from ..faces.resampling import BatchCrop, Resizes, Warps, clipped
 from ..weights.catalogue import Download, Weights, pick
 from .network import ALL, Crop, TorchNetwork
 
@@ -17,8 +17,10 @@ _RELEASE = "https://github.com/timesler/facenet-pytorch/releases/download/v2.2.9
 _FILE = "20180402-114759-vggface2.pt"
 
 
-def facenet_crop(pixels: Pixels, face: Face) -> Pixels:
-    return pillow_resize(clipped(pixels, *face.box), (160, 160))
+@dataclass(frozen=True)
+class FaceNetCrop(BatchCrop):
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        return [Resizes(clipped(faces.boxes, faces.frame_size), (160, 160), "pillow-linear")]
 
 
 class FaceNet(TorchNetwork):
@@ -40,4 +42,4 @@ class FaceNet(TorchNetwork):
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.facenet import load_facenet
 
-        return facenet_crop, load_facenet(pick(files))
+        return FaceNetCrop(), load_facenet(pick(files))

@@ -1,12 +1,15 @@
 """Hopenet (Ruiz et al. 2018): the papers' judge of head pose."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core.arrays import Array, Pixels
-from ..faces.boxes import DLIB_CNN, clipped, pillow_resize
-from ..faces.face import Face, size_of
+import numpy as np
+
+from ..faces.batch import FaceBatch
+from ..faces.boxes import DLIB_CNN, Square
+from ..faces.resampling import BatchCrop, Resizes, Warps, clipped
 from ..weights.catalogue import Download, Weights, drive, pick
 from .network import ALL, Crop, TorchNetwork
 
@@ -16,20 +19,22 @@ if TYPE_CHECKING:
 _SIDE = 224
 
 
-def crop_from_dlib(pixels: Pixels, box: Array) -> Pixels:
+@dataclass(frozen=True)
+class HopenetCrop(BatchCrop):
     """Upstream's crop around a square from dlib's CNN detector."""
-    left, top, right, bottom = (int(edge) for edge in box)
-    width, height = right - left, bottom - top
-    head = clipped(
-        pixels, left - width // 2, top - 3 * height // 4, right + width // 2, bottom + height // 4
-    )
-    width, height = (_SIDE * length // min(size_of(head)) for length in size_of(head))
-    x, y = round((width - _SIDE) / 2), round((height - _SIDE) / 2)
-    return pillow_resize(head, (width, height))[y : y + _SIDE, x : x + _SIDE]
 
+    square: Square | None = DLIB_CNN  # None if the boxes are dlib's own
 
-def hopenet_crop(pixels: Pixels, face: Face) -> Pixels:
-    return crop_from_dlib(pixels, DLIB_CNN.around(face.box).round())
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        boxes = self.square.around(faces.boxes).round() if self.square else faces.boxes.astype(int)
+        width, height = (boxes[:, 2:] - boxes[:, :2]).T
+        margins = np.column_stack([-(width // 2), -(3 * height // 4), width // 2, height // 4])
+        heads = clipped(boxes + margins, faces.frame_size)
+        sides = heads[:, 2:] - heads[:, :2]
+        resized = _SIDE * sides // sides.min(axis=1, keepdims=True)
+        start = -((resized - _SIDE) / 2).round().astype(int)
+        places = np.hstack([start, start + resized])
+        return [Resizes(heads, (_SIDE, _SIDE), "pillow-linear", places=places)]
 
 
 class Hopenet(TorchNetwork):
@@ -43,8 +48,9 @@ class Hopenet(TorchNetwork):
         ),
     )
     outputs = {"pose": ALL}
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.resnet_heads import load_hopenet
 
-        return hopenet_crop, load_hopenet(pick(files))
+        return HopenetCrop(), load_hopenet(pick(files))

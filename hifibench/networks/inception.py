@@ -29,6 +29,7 @@ class Inception(TorchNetwork):
         ),
     )
     outputs = {"features": ALL}
+    exportable = True
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.inception import load_inception

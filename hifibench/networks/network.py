@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from ..core.arrays import Array, Pixels
+from ..core.arrays import Array, Forward, Pixels
 from ..faces.face import Face
 from ..weights.catalogue import Weighted
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from torch import nn
 
 Crop: TypeAlias = Callable[[Pixels, Face], Array]  # hashable: equal crops are cut once
-Forward: TypeAlias = Callable[[Array], Array]  # stacked crops to float32 rows
 
 ALL = slice(None)
 # A detector's row. In float32, P(fake) is exactly 1 above log-odds of 17, so rank by the latter.
@@ -26,6 +25,7 @@ class Model:
 
     crop: Crop
     forward: Forward
+    in_torch: bool = False  # `forward` also takes its crops as a tensor on the device
 
 
 class Network(Weighted):
@@ -49,11 +49,15 @@ class Network(Weighted):
 class TorchNetwork(Network):
     """A network whose module also serves, frozen, inside training losses."""
 
-    exportable: ClassVar[bool] = True  # false keeps it in torch on a CPU too
+    exportable: ClassVar[bool] = False  # its ONNX graph is known to agree, and to be quicker
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         """The crop, and a differentiable module from N×3×H×W RGB in 0…1 to N rows."""
         raise TypeError(f"{type(self).__name__} must define build()")
+
+    def is_exportable(self) -> bool:
+        """A subclass may have changed the module, so it does not inherit the proof."""
+        return bool(vars(type(self)).get("exportable"))
 
     def check(self, files: Sequence[Path]) -> None:
         self.build(files)
@@ -62,4 +66,4 @@ class TorchNetwork(Network):
         from .runtime import torch_forward
 
         crop, module = self.build(files)
-        return Model(crop, torch_forward(module, device))
+        return Model(crop, torch_forward(module, device), in_torch=True)

@@ -1,30 +1,31 @@
 """RingNet (Sanyal et al. 2019): FLAME coefficients, and HifiFace's judge of shape."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from ..core.arrays import Array, Pixels
+from ..core.arrays import Array, Forward
 from ..core.errors import InputError
+from ..faces.batch import FaceBatch
 from ..faces.boxes import Square
-from ..faces.face import Face
+from ..faces.resampling import BatchCrop, Resizes, Warps
 from ..weights.catalogue import Weights
 from ..weights.onnx_files import graph_file
-from .network import Forward, Model, Network
+from .network import Model, Network
 
 _SIDE = 224
 # Upstream asks only for a loose crop. This is how its two sample images frame MTCNN's box.
 _FRAMING = Square(1.95, (0, -0.115))
 
 
-def ringnet_crop(pixels: Pixels, face: Face) -> Pixels:
-    left, top, right, _ = _FRAMING.around(face.box).round().astype(int)
-    steps = np.arange(max(right - left, 1))
-    # Clipped indices repeat the frame's edge, as upstream does.
-    square: Pixels = pixels.take(top + steps, 0, mode="clip").take(left + steps, 1, mode="clip")
-    return cv2.resize(square, (_SIDE, _SIDE))
+@dataclass(frozen=True)
+class RingNetCrop(BatchCrop):
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        squares = _FRAMING.around(faces.boxes).round().astype(int)
+        start, side = squares[:, :2], (squares[:, 2:3] - squares[:, :1]).clip(1)
+        return [Resizes(np.hstack([start, start + side]), (_SIDE, _SIDE), "linear", border="edge")]
 
 
 def _open(files: Sequence[Path]) -> Forward:
@@ -57,4 +58,4 @@ class RingNet(Network):
         trial = forward(np.zeros((1, _SIDE, _SIDE, 3), np.uint8))
         if trial.shape != (1, 159) or not np.isfinite(trial).all():
             raise InputError(f"{files[0]}: not RingNet, which gives 159 finite values")
-        return Model(ringnet_crop, forward)
+        return Model(RingNetCrop(), forward)

@@ -15,7 +15,7 @@ from .network import ALL, Network
 REAL = "real"  # the method name under which the table lists the target frames
 
 
-class Scores(Network):
+class ScoreTable(Network):
     """`files` names a table of `method`, `pair_id` and `score`, where higher is more fake."""
 
     outputs = {"fake": ALL}

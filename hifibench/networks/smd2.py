@@ -19,7 +19,7 @@ def _smd2(crops: Array) -> Array:
     return np.asarray(products.sum(axis=(1, 2))[:, None] / grey[0].size, np.float32)
 
 
-class Smd2(Network):
+class Smd2Filter(Network):
     outputs = {"sharpness": ALL}
     runtime = "cpu"
 

@@ -1,14 +1,14 @@
 """3DDFA_V2 (Guo et al. 2020): pose, shape and expression from a MobileNet."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
+import numpy as np
 
-from ..core.arrays import Pixels
-from ..faces.align import cut
-from ..faces.face import Face
+from ..faces.batch import FaceBatch
+from ..faces.resampling import BatchCrop, Resizes, Warps
 from ..weights.catalogue import Download, Weights, pick
 from .network import Crop, TorchNetwork
 
@@ -20,12 +20,14 @@ UPSTREAM = (
 )
 
 
-def _crop(pixels: Pixels, face: Face) -> Pixels:
-    left, top, right, bottom = face.box
-    extent = (right - left + bottom - top) / 2
-    x, y, half = (left + right) / 2, (top + bottom) / 2 + 0.14 * extent, int(1.58 * extent) / 2
-    square = cut(pixels, *(round(edge) for edge in (x - half, y - half, x + half, y + half)))
-    return cv2.resize(square, (120, 120))
+@dataclass(frozen=True)
+class TddfaCrop(BatchCrop):
+    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+        start, end = faces.boxes[:, :2], faces.boxes[:, 2:]
+        extent = (end - start).mean(axis=1, keepdims=True)
+        centre, half = (start + end) / 2 + extent * (0, 0.14), np.trunc(1.58 * extent) / 2
+        squares = np.hstack([centre - half, centre + half]).round().astype(int)
+        return [Resizes(squares, (120, 120), "linear")]
 
 
 class Tddfa(TorchNetwork):
@@ -58,4 +60,4 @@ class Tddfa(TorchNetwork):
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.tddfa import load_tddfa
 
-        return _crop, load_tddfa(pick(files, ".pth", ".pt", ".tar"), pick(files, ".pkl"))
+        return TddfaCrop(), load_tddfa(pick(files, ".pth", ".pt", ".tar"), pick(files, ".pkl"))

@@ -7,6 +7,7 @@ from pydantic import Field, SerializeAsAny, model_validator
 
 from ..core.errors import unknown
 from ..core.plugins import registered
+from ..core.precision import Precision
 from ..core.settings import Names, Settings
 from ..datasets.dataset import Dataset
 from ..faces.finder import Finder
@@ -14,7 +15,7 @@ from ..media.degradations import Degradation, DegradationKind
 from ..methods.method import Method
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
 from ..networks.network import Network
-from ..networks.scores import Scores
+from ..networks.scores import ScoreTable
 
 RESERVED_COLUMNS = ("method", "pair_id", "status")
 
@@ -39,6 +40,7 @@ class Protocol(Settings):
     finder: SerializeAsAny[Finder] = Field(default_factory=lambda: Finder.named("mtcnn"))
     swap_faces: Literal["find", "target"] = "find"  # `target` reuses the target's landmarks
     equalise: int | None = Field(None, ge=1, le=51)  # every frame passes this H.264 quantiser
+    precision: Precision = "float32"  # of the evaluators that run in torch
     subject: str | None = None  # the detector under test
     sweep: Sweep | None = None
     min_coverage: float = Field(0.95, ge=0, le=1)
@@ -82,7 +84,7 @@ class Protocol(Settings):
         if metric.network not in known:
             raise ValueError(f"metrics.{name}.network: {unknown('network', metric.network, known)}")
         network, swept = self.network(metric.network), self.sweep and name in self.sweep.metrics
-        if isinstance(network, Scores) and (metric.degradation or swept):
+        if isinstance(network, ScoreTable) and (metric.degradation or swept):
             raise ValueError(f"metrics.{name}: a table of scores cannot be degraded")
         if metric.output not in (outputs := network.outputs):
             raise ValueError(

@@ -10,16 +10,17 @@ import pandas as pd
 from ..core.errors import InputError, unknown
 from ..core.hashing import key_of
 from ..results import comparison, series
-from ..results.agreement import scene
+from ..results.agreement import signed_inputs
 from ..results.baseline import Baseline, read_baseline, serialised
 from ..results.folder import load
 from ..results.gate import Gate, check_against
+from ..results.lookup import ResultLookup
 from ..results.merging import merge
 from ..results.model import Results
-from ..results.scores import Sheet
 from . import decisions, detectors
 from .breakdown import examples, slice_tables
-from .document import Document, choose_format, publish, write
+from .document import Document
+from .formats import choose_format, publish, write
 from .junit import junit as junit_xml
 from .papers import layouts, paper_table
 from .statement import statement
@@ -70,14 +71,14 @@ def report(
     if table in layouts():
         document = Document(table, _paper_tables(opened, table, quoted))
     elif table:
-        tabulator = Tabulator(Sheet(merge(opened)))
+        tabulator = Tabulator(ResultLookup(merge(opened)))
         document = (
-            Document(table, [], statement(tabulator.sheet))
+            Document(table, [], statement(tabulator.lookup))
             if table == "protocol"
             else Document(table, [_TABLES[table](tabulator)])
         )
     else:
-        document = _whole(Tabulator(Sheet(merge(opened))), format, faces)
+        document = _whole(Tabulator(ResultLookup(merge(opened))), format, faces)
     if not intervals:
         document = replace(
             document,
@@ -109,8 +110,8 @@ def compare(
     runs = [_open(run) for run in (first, second) if run is not None]
     names = [methods] if isinstance(methods, str) else list(methods)
     if steps := _series(runs, names):
-        sheet = Sheet(merge(runs))
-        chosen, tabulator = series.pick(sheet, steps, pick, pick_on, report_on), Tabulator(sheet)
+        lookup = ResultLookup(merge(runs))
+        chosen, tabulator = series.pick(lookup, steps, pick, pick_on, report_on), Tabulator(lookup)
         tables = [
             decisions.steps_table(tabulator, steps, chosen),
             decisions.pick_table(tabulator, chosen),
@@ -119,7 +120,7 @@ def compare(
         def curves() -> Iterator["Plot"]:
             from .plots import step_curves
 
-            return step_curves(sheet, steps, chosen.method)
+            return step_curves(lookup, steps, chosen.method)
 
         text = publish(Document("Checkpoints", tables, plots=curves), format, out)
         return Compared(text, chosen.table, chosen.method)
@@ -162,28 +163,28 @@ def _open(run: Run) -> Results:
 
 
 def _whole(tabulator: Tabulator, format: str, faces: bool) -> Document:
-    sheet = tabulator.sheet
+    lookup = tabulator.lookup
 
     def figures() -> Iterator["Plot"]:
         from . import plots
 
         if format == "pdf":  # the page draws intervals in its table
-            yield from plots.intervals(sheet)
+            yield from plots.intervals(lookup)
         for draw in (
             plots.trade_off,
             plots.shape_errors,
             plots.roc_curves,
             plots.degradation_curves,
         ):
-            yield from draw(sheet)
-        for steps in series.find_series(sheet.methods).values():
-            yield from plots.step_curves(sheet, steps)
+            yield from draw(lookup)
+        for steps in series.find_series(lookup.methods).values():
+            yield from plots.step_curves(lookup, steps)
 
     tables = [] if format == "pdf" else [tabulator.summary()]
-    document = Document(sheet.results.record.protocol["name"], tables, statement(sheet), figures)
+    document = Document(lookup.results.record.protocol["name"], tables, statement(lookup), figures)
     if format != "html":
         return document
-    return replace(document, slices=slice_tables(tabulator), examples=examples(sheet, faces))
+    return replace(document, slices=slice_tables(tabulator), examples=examples(lookup, faces))
 
 
 def _paper_tables(runs: list[Results], name: str, quoted: bool) -> list[Table]:
@@ -191,9 +192,9 @@ def _paper_tables(runs: list[Results], name: str, quoted: bool) -> list[Table]:
     apart: dict[str, list[Results]] = {}
     for run in runs:
         several = len(layouts()[name].datasets) > 1
-        apart.setdefault(key_of(several and scene(run.record)["pairs"]), []).append(run)
+        apart.setdefault(key_of(several and signed_inputs(run.record)["pairs"]), []).append(run)
     return [
-        paper_table(Tabulator(Sheet(merge(group))), name, quoted and position == len(apart))
+        paper_table(Tabulator(ResultLookup(merge(group))), name, quoted and position == len(apart))
         for position, group in enumerate(apart.values(), 1)
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..metrics.bootstrap import MIN_GROUPS
-from ..results.scores import Scores, Sheet, detects
+from ..results.lookup import PairValues, ResultLookup, detects
 from ..results.slices import slices
 from .summary import Shown, Tabulator, caption, title
 from .table import BRACKETS, Cell, Table, number
@@ -22,27 +22,27 @@ class Example:
 
 def slice_tables(tabulator: Tabulator) -> list[Table]:
     """One for each way to divide the pairs. A detector appears once, by its AUC."""
-    sheet = tabulator.sheet
+    lookup = tabulator.lookup
     shown = [
         Shown(title(column), name)
-        for name, column in sheet.columns.items()
+        for name, column in lookup.columns.items()
         if column.aggregate
         and column.aggregate.statistic in ("mean", "rate", "auc")
         and not column.settings.get("split")
     ]
     metrics = [column.metric for column in shown if column.metric]
-    scores = {(m, name): sheet.scores(m, name) for m in sheet.methods for name in metrics}
+    scores = {(m, name): lookup.scores(m, name) for m in lookup.methods for name in metrics}
     headings = [Cell("Slice"), Cell("Method"), Cell("Scored")]
     headings += [tabulator.heading(column, ranked=False) for column in shown]
     notes = [
         BRACKETS,
         f"Slices of under {MIN_GROUPS} groups have no intervals, nor has AUC in large runs.",
     ]
-    notes += sheet.results.record.notes
-    ok = {method: sheet.statuses(method) == "ok" for method in sheet.methods}
-    kept = {method: sheet.statuses(method) != "excluded" for method in sheet.methods}
+    notes += lookup.results.record.notes
+    ok = {method: lookup.statuses(method) == "ok" for method in lookup.methods}
+    kept = {method: lookup.statuses(method) != "excluded" for method in lookup.methods}
     tables = []
-    for name, levels in slices(sheet.results.pairs).items() if shown else ():
+    for name, levels in slices(lookup.results.pairs).items() if shown else ():
         sections = [
             [
                 [
@@ -54,7 +54,7 @@ def slice_tables(tabulator: Tabulator) -> list[Table]:
                         for metric in metrics
                     ),
                 ]
-                for method in sheet.methods
+                for method in lookup.methods
             ]
             for level, rows in levels.items()
         ]
@@ -62,31 +62,33 @@ def slice_tables(tabulator: Tabulator) -> list[Table]:
     return tables
 
 
-def _cell(tabulator: Tabulator, method: str, metric: str, scores: Scores) -> Cell:
+def _cell(tabulator: Tabulator, method: str, metric: str, scores: PairValues) -> Cell:
     marks, found = tabulator.marks.of_figure(method, metric), scores.estimate(quick=True)
-    if found.value is None and tabulator.sheet.figure(method, metric).value is not None:
+    if found.value is None and tabulator.lookup.figure(method, metric).value is not None:
         marks = [f"Undefined: {found.reason}."]
-    return number(found.value, tabulator.sheet.columns[metric].decimals, found.interval, marks)
+    return number(found.value, tabulator.lookup.columns[metric].decimals, found.interval, marks)
 
 
-def examples(sheet: Sheet, faces: bool) -> dict[str, dict[str, list[Example]]]:
+def examples(lookup: ResultLookup, faces: bool) -> dict[str, dict[str, list[Example]]]:
     """By method and heading. Controls have nothing to show."""
     found: dict[str, dict[str, list[Example]]] = {}
-    names = sheet.results.pairs["pair_id"].to_numpy()
-    rows = sheet.results.thumbnails.to_dict("records")
+    names = lookup.results.pairs["pair_id"].to_numpy()
+    rows = lookup.results.thumbnails.to_dict("records")
     for row in sorted(rows, key=lambda row: ("best", "worst", "failed").index(row["example"])):
-        if sheet.methods[method := row["method"]].control:
+        if lookup.methods[method := row["method"]].control:
             continue
         index = int(np.argmax(names == row["pair_id"]))
-        heading, text = "Failed", _STATUSES.get(sheet.statuses(method)[index], "")
+        heading, text = "Failed", _STATUSES.get(lookup.statuses(method)[index], "")
         if row["example"] != "failed":
-            column = sheet.columns[row["metric"]]
+            column = lookup.columns[row["metric"]]
             by = f"the score of {column.network}" if detects(column) else caption(column)
             heading = f"{row['example'].title()} by {by}"
-            text = number(sheet.scores(method, row["metric"]).per_pair[index], column.decimals).text
+            text = number(
+                lookup.scores(method, row["metric"]).per_pair[index], column.decimals
+            ).text
         images = [row[role] for role in ("source", "target", "swap")] if faces else []
         example = Example(
             row["pair_id"], text, tuple(i if isinstance(i, bytes) else None for i in images)
         )
         found.setdefault(method, {}).setdefault(heading, []).append(example)
-    return {method: found[method] for method in sheet.methods if method in found}
+    return {method: found[method] for method in lookup.methods if method in found}

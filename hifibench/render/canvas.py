@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..core.text import printable
-from ..results.scores import Sheet
+from ..results.lookup import ResultLookup
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, and three of Tol's.
 _COLOURS = (
@@ -68,23 +68,23 @@ def styled() -> Iterator[None]:
         yield
 
 
-def look(sheet: Sheet, method: str, **changes: Any) -> dict[str, Any]:
+def look(lookup: ResultLookup, method: str, **changes: Any) -> dict[str, Any]:
     """Keywords for Axes.plot. Controls are grey, hollow and dashed."""
-    control = sheet.methods[method].control
-    index = [name for name, m in sheet.methods.items() if m.control == control].index(method)
+    control = lookup.methods[method].control
+    index = [name for name, m in lookup.methods.items() if m.control == control].index(method)
     style = {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
     if control:
         style |= {"color": "#777777", "markerfacecolor": "white", "linestyle": _DASHES[index % 3]}
     return style | changes
 
 
-def label(sheet: Sheet, method: str) -> str:
-    record, name = sheet.methods[method], printable(method)
+def label(lookup: ResultLookup, method: str) -> str:
+    record, name = lookup.methods[method], printable(method)
     if len(name) > _LONGEST_NAME:
         name = f"{name[: _LONGEST_NAME // 2]}…{name[-_LONGEST_NAME // 2 :]}"
     # Rounded down, so that a row with one pair missing does not read 100%.
     share = f" ({int(1000 * record.coverage) / 10:g}% scored)" if record.coverage < 1 else ""
-    return name + " (control)" * record.control + share
+    return name + (" (control)" if record.control else "") + share
 
 
 def panels(
@@ -100,9 +100,11 @@ def panels(
     return figure, grid[:count]
 
 
-def add_legend(figure: Figure, sheet: Sheet, methods: Iterable[str], **changes: Any) -> None:
-    names = {method: label(sheet, method) for method in methods}
-    handles = [Line2D([], [], **look(sheet, method, **changes)) for method in names]
+def add_legend(
+    figure: Figure, lookup: ResultLookup, methods: Iterable[str], **changes: Any
+) -> None:
+    names = {method: label(lookup, method) for method in methods}
+    handles = [Line2D([], [], **look(lookup, method, **changes)) for method in names]
     width, height = figure.get_size_inches()
     across = max(1, min(len(names), int(width / (0.7 + 0.065 * max(map(len, names.values()))))))
     figure.set_size_inches(width, height + 0.18 * -(-len(names) // across))

@@ -5,9 +5,9 @@ from dataclasses import replace
 from ..metrics.aggregate import Estimate
 from ..results.comparison import Comparison, Contrast, Match
 from ..results.gate import Check, Gate
+from ..results.lookup import ResultLookup, detects
 from ..results.marks import Marks, unlike_pictures
 from ..results.paired import ALPHA
-from ..results.scores import Sheet, detects
 from ..results.series import Part, Pick
 from .summary import Shown, Tabulator, arrow, caption, scope, title
 from .table import NULL, Cell, Table, number
@@ -22,7 +22,7 @@ def differences(comparison: Comparison) -> Table:
         "ID retrieval uses all pairs. Other metrics drop those that either method did not score.",
     ]
     return Table(
-        f"Paired differences: {scope(comparison.matches[0].first.sheet)}",
+        f"Paired differences: {scope(comparison.matches[0].first.lookup)}",
         [Cell(heading) for heading in (*headings, "Pairs", "Dropped")],
         [_match(match) for match in comparison.matches],
         notes + comparison.notes,
@@ -32,12 +32,12 @@ def differences(comparison: Comparison) -> Table:
 
 
 def _match(match: Match) -> list[list[Cell]]:
-    sides = [(side, Marks(side.sheet)) for side in (match.first, match.second)]
+    sides = [(side, Marks(side.lookup)) for side in (match.first, match.second)]
     names = [Cell(side.label, marks=marks.of_method(side.method)) for side, marks in sides]
-    unlike = unlike_pictures(*(side.sheet.methods[side.method] for side, _ in sides))
+    unlike = unlike_pictures(*(side.lookup.methods[side.method] for side, _ in sides))
 
     def row(c: Contrast) -> list[Cell]:
-        column, found = match.first.sheet.columns[c.metric], c.difference
+        column, found = match.first.lookup.columns[c.metric], c.difference
         about = dict.fromkeys(mark for _, marks in sides for mark in marks.of_column(c.metric))
         values = [
             number(value, column.decimals, marks=marks.of_figure(side.method, c.metric))
@@ -65,7 +65,7 @@ def largest_changes(comparison: Comparison) -> list[Table]:
     for match in comparison.matches:
         rows, seen = [], set()
         for contrast in match.contrasts:
-            column = match.first.sheet.columns[contrast.metric]
+            column = match.first.lookup.columns[contrast.metric]
             # A detector's columns share their per-pair scores.
             label = f"Score by {column.network}" if detects(column) else caption(column)
             decimals = 3 if detects(column) else column.decimals
@@ -81,9 +81,9 @@ def largest_changes(comparison: Comparison) -> list[Table]:
 
 def steps_table(tabulator: Tabulator, steps: dict[str, int], pick: Pick) -> Table:
     """Ranks are left out: the best of many checkpoints on all pairs is the figure not to report."""
-    sheet = tabulator.sheet
-    shown = [Shown(title(column), name) for name, column in sheet.columns.items()]
-    deciding, rows = sheet.columns[pick.metric], []
+    lookup = tabulator.lookup
+    shown = [Shown(title(column), name) for name, column in lookup.columns.items()]
+    deciding, rows = lookup.columns[pick.metric], []
     for method, step in steps.items():
         cells = [tabulator.cell(method, column, ranked=False) for column in shown]
         found = pick.picked.get(method, Estimate(None))
@@ -97,29 +97,29 @@ def steps_table(tabulator: Tabulator, steps: dict[str, int], pick: Pick) -> Tabl
         rows.append([tabulator.name(method), _count(step), *cells, choice])
     picking = Cell(
         f"Picked by {caption(deciding)}",
-        marks=[f"On {_size(sheet, pick.picked_on)}; an unscored pair counts as the worst value."],
+        marks=[f"On {_size(lookup, pick.picked_on)}; an unscored pair counts as the worst value."],
     )
     headings = [Cell("Checkpoint"), Cell("Step"), *(tabulator.heading(c, False) for c in shown)]
     notes = tabulator.notes()
-    if others := [name for name in sheet.contenders if name not in steps]:
+    if others := [name for name in lookup.contenders if name not in steps]:
         notes.append(f"Not in the series: {', '.join(others)}. Compare them with --method NAME.")
-    return Table(f"Checkpoints: {scope(sheet)}", [*headings, picking], [rows], notes)
+    return Table(f"Checkpoints: {scope(lookup)}", [*headings, picking], [rows], notes)
 
 
 def pick_table(tabulator: Tabulator, pick: Pick) -> Table:
-    sheet, rows = tabulator.sheet, []
-    for metric, column in sheet.columns.items():
+    lookup, rows = tabulator.lookup, []
+    for metric, column in lookup.columns.items():
         found, marks = pick.reported.get(metric), tabulator.marks.of_figure(pick.method, metric)
         value, scored = number(None, 0, marks=["It has no per-pair values to take a part of."]), 0
         if found:
             marks = [f"Undefined: {found.reason}."] if found.value is None else marks
             value = number(found.value, column.decimals, found.interval, marks)
-            scored = sheet.scores(pick.method, metric).where(pick.reported_on.rows).n_scored
+            scored = lookup.scores(pick.method, metric).where(pick.reported_on.rows).n_scored
         label = Cell(caption(column), marks=tabulator.marks.of_column(metric))
         rows.append([label, value, _count(scored) if found else Cell("")])
     note = (
-        f"{pick.method} is best by {pick.metric} on {_size(sheet, pick.picked_on)}. These figures "
-        f"are on {_size(sheet, pick.reported_on)}, which had no say in the choice."
+        f"{pick.method} is best by {pick.metric} on {_size(lookup, pick.picked_on)}. These figures "
+        f"are on {_size(lookup, pick.reported_on)}, which had no say in the choice."
     )
     headings = [Cell("Metric"), tabulator.name(pick.method), Cell("Scored")]
     return Table(
@@ -129,11 +129,11 @@ def pick_table(tabulator: Tabulator, pick: Pick) -> Table:
 
 def gate_table(gate: Gate) -> Table:
     """Failures come first."""
-    sheet, marks = gate.sheet, Marks(gate.sheet)
+    lookup, marks = gate.lookup, Marks(gate.lookup)
 
     def row(check: Check) -> list[Cell]:
-        known = check.method in sheet.methods
-        column = sheet.columns.get(check.metric or "")
+        known = check.method in lookup.methods
+        column = lookup.columns.get(check.metric or "")
         decimals = column.decimals if column else 3 if check.metric else 0
         value = number(check.value, decimals)
         label = Cell(check.metric or "pairs scored")
@@ -156,7 +156,7 @@ def gate_table(gate: Gate) -> Table:
     passes = [check for check in gate.checks if not check.failure]
     sections = [list(map(row, checks)) for checks in (gate.failures, passes) if checks]
     headings = [Cell(h) for h in ("Method", "Metric", "Baseline", "Run", "Tolerance", "Result")]
-    return Table(f"{outcome(gate)} ({scope(sheet)})", headings, sections, gate.notes, labels=2)
+    return Table(f"{outcome(gate)} ({scope(lookup)})", headings, sections, gate.notes, labels=2)
 
 
 def outcome(gate: Gate) -> str:
@@ -169,6 +169,6 @@ def _count(count: int) -> Cell:
     return Cell(f"{count:,}", value=count)
 
 
-def _size(sheet: Sheet, part: Part) -> str:
-    groups = sheet.results.pairs["group"][part.rows]
+def _size(lookup: ResultLookup, part: Part) -> str:
+    groups = lookup.results.pairs["group"][part.rows]
     return f"{part.name} ({len(groups):,} pairs in {groups.nunique():,} groups)"

@@ -1,36 +1,36 @@
 """How well each detector catches each method, on clean and on degraded frames."""
 
 from ..core.errors import InputError
-from ..results.scores import Figure, detects, figures
+from ..results.lookup import Figure, detects, figures
 from .summary import Shown, Tabulator, caption, scope, title
 from .table import Cell, Table, number
 
 
 def matrix(tabulator: Tabulator) -> Table:
     """Methods by detectors: AUC or, in a run without it, whatever else judges detection."""
-    columns = {n: c for n, c in tabulator.sheet.columns.items() if detects(c)}
+    columns = {n: c for n, c in tabulator.lookup.columns.items() if detects(c)}
     aucs = {n: c for n, c in columns.items() if c.kind in ("auc", "probe_auc")}
     if not columns:
         raise InputError("--table detectors: the run has no detection metric")
     shown = [Shown(title(column), name) for name, column in (aucs or columns).items()]
-    return tabulator.table(f"Methods by detectors: {scope(tabulator.sheet)}", shown)
+    return tabulator.table(f"Methods by detectors: {scope(tabulator.lookup)}", shown)
 
 
 def degradations(tabulator: Tabulator) -> Table:
-    sheet = tabulator.sheet
-    if (sweeps := sheet.results.sweeps).empty:
+    lookup = tabulator.lookup
+    if (sweeps := lookup.results.sweeps).empty:
         raise InputError("--table degradations: the run's protocol has no `sweep`")
     strengths = sorted(sweeps["strength"].unique())
     sections = []
     for metric, own in sweeps.groupby("metric", sort=False):
-        name, column = str(metric), sheet.columns[str(metric)]
+        name, column = str(metric), lookup.columns[str(metric)]
         label = Cell(caption(column), marks=tabulator.marks.of_column(name))
         for kind, swept in own.groupby("degradation", sort=False):
             steps = [figures(swept[swept["strength"] == strength]) for strength in strengths]
             rows = []
             for method in swept["method"].unique():
                 marks = tabulator.marks.of_figure(method, name)
-                clean = sheet.figure(method, name)
+                clean = lookup.figure(method, name)
                 cells = [number(clean.value, column.decimals, clean.interval, marks)]
                 for step in steps:
                     figure = step.get((method, name), Figure(None, reason="not measured"))
@@ -39,5 +39,5 @@ def degradations(tabulator: Tabulator) -> Table:
                 rows.append([label, Cell(str(kind)), tabulator.name(method), *cells])
             sections.append(rows)
     headings = ["Metric", "Degradation", "Method", "Clean", *(f"Strength {s}" for s in strengths)]
-    name = f"Under degradation: {scope(sheet)}"
+    name = f"Under degradation: {scope(lookup)}"
     return Table(name, list(map(Cell, headings)), sections, tabulator.notes(), labels=3)

@@ -69,7 +69,7 @@ def latex(table: Table) -> str:
         for sections in _pages(table):
             part = replace(
                 table,
-                title=table.title + " (continued)" * bool(floats),
+                title=table.title + (" (continued)" if floats else ""),
                 headings=[table.headings[c] for c in block],
                 sections=[[[row[c] for c in block] for row in rows] for rows in sections],
             )

@@ -8,8 +8,8 @@ import yaml
 
 from ..core.errors import InputError
 from ..core.settings import Settings
+from ..results.lookup import ResultLookup, terms
 from ..results.model import ColumnRecord
-from ..results.scores import Sheet, terms
 from .summary import Shown, Tabulator, arrow, scope
 from .table import NULL, Cell, Table
 
@@ -31,7 +31,7 @@ class Slot(Settings):
     note: str | None = None
 
 
-class Layout(Settings):
+class PaperLayout(Settings):
     source: str
     datasets: list[str]
     pairs: list[int]  # for each dataset
@@ -41,19 +41,19 @@ class Layout(Settings):
 
 
 @cache
-def layouts() -> dict[str, Layout]:
+def layouts() -> dict[str, PaperLayout]:
     content = yaml.safe_load((files("hifibench.reports") / "tables.yaml").read_bytes())
-    return {name: Layout.model_validate(layout) for name, layout in content.items()}
+    return {name: PaperLayout.model_validate(layout) for name, layout in content.items()}
 
 
 def paper_table(tabulator: Tabulator, name: str, quoted: bool) -> Table:
-    layout, sheet = layouts()[name], tabulator.sheet
-    shown = [_shown(sheet, layout, slot) for slot in layout.columns]
+    layout, lookup = layouts()[name], tabulator.lookup
+    shown = [_shown(lookup, layout, slot) for slot in layout.columns]
     if not any(column.metric for column in shown):
         wanted = dict.fromkeys(f"{s.kind} by {s.network}" for s in layout.columns if s.network)
         raise InputError(f"--table {name}: the run has none of its columns ({', '.join(wanted)})")
-    table = tabulator.table(f"In the layout of {layout.source}: {scope(sheet)}", shown)
-    notes = [*_other_pairs(sheet, layout), *table.notes]
+    table = tabulator.table(f"In the layout of {layout.source}: {scope(lookup)}", shown)
+    notes = [*_other_pairs(lookup, layout), *table.notes]
     if not quoted:
         return replace(table, notes=notes)
     mark = f"Quoted from {layout.source}: made by the authors' own scripts, and never ranked."
@@ -72,23 +72,23 @@ def paper_table(tabulator: Tabulator, name: str, quoted: bool) -> Table:
     return replace(table, sections=[*table.sections, rows], notes=notes)
 
 
-def _shown(sheet: Sheet, layout: Layout, slot: Slot) -> Shown:
+def _shown(lookup: ResultLookup, layout: PaperLayout, slot: Slot) -> Shown:
     if slot.cost:
-        given = {n: m.cost[slot.cost] for n, m in sheet.methods.items() if slot.cost in m.cost}
+        given = {n: m.cost[slot.cost] for n, m in lookup.methods.items() if slot.cost in m.cost}
         return Shown(slot.heading, None, slot.scale, slot.decimals, [slot.note or ""], given)
     candidates = {
-        name: _departures(sheet, layout, slot, name)
-        for name, column in sheet.columns.items()
+        name: _departures(lookup, layout, slot, name)
+        for name, column in lookup.columns.items()
         if column.kind == slot.kind and _may_fill(layout, slot, name, column)
     }
     if not candidates:
         return Shown(slot.heading)
 
     def distance(name: str) -> tuple[bool, int]:
-        return sheet.columns[name].network_kind != slot.network, len(candidates[name])
+        return lookup.columns[name].network_kind != slot.network, len(candidates[name])
 
     name = min(candidates, key=distance)
-    column = sheet.columns[name]
+    column = lookup.columns[name]
     heading = slot.otherwise or slot.heading if distance(name)[0] else slot.heading
     # A detector under test turns its columns' direction.
     heading = heading[:-1] + arrow(column.higher_is_better)
@@ -96,7 +96,7 @@ def _shown(sheet: Sheet, layout: Layout, slot: Slot) -> Shown:
     return Shown(heading, name, slot.scale, slot.decimals, marks)
 
 
-def _may_fill(layout: Layout, slot: Slot, name: str, column: ColumnRecord) -> bool:
+def _may_fill(layout: PaperLayout, slot: Slot, name: str, column: ColumnRecord) -> bool:
     """Any network may stand in for the only one of its kind; of two detectors, only a namesake."""
     if slot.name is None or column.network_kind == slot.network:
         return True
@@ -104,18 +104,18 @@ def _may_fill(layout: Layout, slot: Slot, name: str, column: ColumnRecord) -> bo
     return name.removesuffix("_test") == slot.name and column.network_kind not in taken
 
 
-def _departures(sheet: Sheet, layout: Layout, slot: Slot, name: str) -> list[str]:
-    column = sheet.columns[name]
+def _departures(lookup: ResultLookup, layout: PaperLayout, slot: Slot, name: str) -> list[str]:
+    column = lookup.columns[name]
     if slot.terms:
         weights, slots = terms(name, column), {other.kind: other for other in layout.columns}
-        kinds = {sheet.columns[term].kind: weight for term, weight in weights.items()}
+        kinds = {lookup.columns[term].kind: weight for term, weight in weights.items()}
         if kinds != slot.terms or len(kinds) != len(weights):
             formula = " ".join(f"{weight:+g} × {term}" for term, weight in weights.items())
             return [f"here Overall is {formula}"]
         return [
             departure
             for term in weights
-            for departure in _departures(sheet, layout, slots[sheet.columns[term].kind], term)
+            for departure in _departures(lookup, layout, slots[lookup.columns[term].kind], term)
         ]
     found = []
     if column.network_kind != slot.network:
@@ -127,8 +127,8 @@ def _departures(sheet: Sheet, layout: Layout, slot: Slot, name: str) -> list[str
     return found
 
 
-def _other_pairs(sheet: Sheet, layout: Layout) -> list[str]:
-    protocol, count = sheet.results.record.protocol, len(sheet.results.pairs)
+def _other_pairs(lookup: ResultLookup, layout: PaperLayout) -> list[str]:
+    protocol, count = lookup.results.record.protocol, len(lookup.results.pairs)
     dataset = protocol["dataset"]
     sizes = dict(zip(layout.datasets, layout.pairs, strict=True))
     # Folders of drawings are known only by their protocol's name.

@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from ..core.text import printable
 from ..metrics.roc import roc_counter
+from ..results.lookup import Figure, ResultLookup, detects, figures
 from ..results.model import ColumnRecord
-from ..results.scores import Figure, Sheet, detects, figures
 from .canvas import Plot, add_legend, label, look, panels
 from .summary import detail, title
 
@@ -20,13 +20,13 @@ _LEADER = {"marker": "", "linewidth": 2, "zorder": 3}
 _RIVAL = {"linestyle": "", "markersize": 2.4, "markeredgewidth": 0}
 
 
-def intervals(sheet: Sheet) -> Iterator[Plot]:
-    names = [label(sheet, method) for method in sheet.methods]
+def intervals(lookup: ResultLookup) -> Iterator[Plot]:
+    names = [label(lookup, method) for method in lookup.methods]
     size = 2.5, 0.9 + 0.2 * len(names)
-    figure, grid = panels(len(sheet.columns), size, sharey=True)
-    for axes, (metric, column) in zip(grid, sheet.columns.items(), strict=True):
-        for row, method in enumerate(sheet.methods):
-            found, style = sheet.figure(method, metric), look(sheet, method)
+    figure, grid = panels(len(lookup.columns), size, sharey=True)
+    for axes, (metric, column) in zip(grid, lookup.columns.items(), strict=True):
+        for row, method in enumerate(lookup.methods):
+            found, style = lookup.figure(method, metric), look(lookup, method)
             if found.value is None:
                 axes.text(0.5, row, "n/a", transform=axes.get_yaxis_transform(), va="center")
                 continue
@@ -40,25 +40,25 @@ def intervals(sheet: Sheet) -> Iterator[Plot]:
     yield Plot("Every figure", "Lines are 95% intervals.", figure)
 
 
-def trade_off(sheet: Sheet) -> Iterator[Plot]:
-    identities = [*_of_kind(sheet, "id_retrieval")[:1], *_of_kind(sheet, "id_similarity")[:1]]
-    if not identities or not (poses := _of_kind(sheet, "pose_error")):
+def trade_off(lookup: ResultLookup) -> Iterator[Plot]:
+    identities = [*_of_kind(lookup, "id_retrieval")[:1], *_of_kind(lookup, "id_similarity")[:1]]
+    if not identities or not (poses := _of_kind(lookup, "pose_error")):
         return
     figure, grid = panels(len(identities), (3.1, 2.8))
     for axes, identity in zip(grid, identities, strict=True):
-        for method in sheet.methods:
-            x, y = sheet.figure(method, poses[0]), sheet.figure(method, identity)
+        for method in lookup.methods:
+            x, y = lookup.figure(method, poses[0]), lookup.figure(method, identity)
             if x.value is not None and y.value is not None:
-                style = look(sheet, method)
+                style = look(lookup, method)
                 line = {"color": style["color"], "linewidth": 0.8}
                 axes.plot(x.interval or (x.value,) * 2, (y.value,) * 2, **line)
                 axes.plot((x.value,) * 2, y.interval or (y.value,) * 2, **line)
                 axes.plot(
-                    x.value, y.value, **style, zorder=3 if sheet.methods[method].control else 4
+                    x.value, y.value, **style, zorder=3 if lookup.methods[method].control else 4
                 )
-        axes.set_xlabel(_heading(sheet.columns[poses[0]], ", "))
-        axes.set_ylabel(_heading(sheet.columns[identity], ", "))
-    add_legend(figure, sheet, sheet.methods, linestyle="")
+        axes.set_xlabel(_heading(lookup.columns[poses[0]], ", "))
+        axes.set_ylabel(_heading(lookup.columns[identity], ", "))
+    add_legend(figure, lookup, lookup.methods, linestyle="")
     caption = (
         "A swap should take the source's identity and keep the target's pose, so the upper left "
         "is best. Lines are 95% intervals."
@@ -66,19 +66,19 @@ def trade_off(sheet: Sheet) -> Iterator[Plot]:
     yield Plot("Identity against pose", caption, figure)
 
 
-def shape_errors(sheet: Sheet) -> Iterator[Plot]:
+def shape_errors(lookup: ResultLookup) -> Iterator[Plot]:
     """HifiFace's Figure 6."""
-    for metric in _of_kind(sheet, "shape_error")[:1]:
+    for metric in _of_kind(lookup, "shape_error")[:1]:
         values = {
             name: found
-            for name in sheet.contenders
-            if (found := sheet.figure(name, metric).value) is not None
+            for name in lookup.contenders
+            if (found := lookup.figure(name, metric).value) is not None
         }
         if not values:
             return
-        scores = {name: sheet.scores(name, metric) for name in values}
+        scores = {name: lookup.scores(name, metric) for name in values}
         leader = min(
-            values, key=lambda name: (-round(sheet.methods[name].coverage, 2), values[name])
+            values, key=lambda name: (-round(lookup.methods[name].coverage, 2), values[name])
         )
         gaps = scores[leader].references[0]
         rows = np.argsort(-gaps, kind="stable")[: min(_SHAPE_PAIRS, np.isfinite(gaps).sum())]
@@ -88,14 +88,14 @@ def shape_errors(sheet: Sheet) -> Iterator[Plot]:
         axes.fill_between(places, gaps[rows], step="mid", color="#e4e4e4", linewidth=0, zorder=0)
         for name, own in scores.items():
             style = _LEADER if name == leader else _RIVAL
-            axes.plot(places, own.values[0, rows], **look(sheet, name, **style))
+            axes.plot(places, own.values[0, rows], **look(lookup, name, **style))
         axes.set_xlabel(f"Pairs, sorted by the error of {printable(leader)}")
         axes.set(
-            ylabel=_heading(sheet.columns[metric], ", "),
+            ylabel=_heading(lookup.columns[metric], ", "),
             xlim=(0.5, len(rows) + 0.5),
             ylim=(0, None),
         )
-        add_legend(figure, sheet, scores)
+        add_legend(figure, lookup, scores)
         chosen = f"all {len(rows)} pairs"
         if len(rows) == _SHAPE_PAIRS:
             chosen = f"the {len(rows)} pairs whose source and target differ most in shape"
@@ -106,51 +106,53 @@ def shape_errors(sheet: Sheet) -> Iterator[Plot]:
         yield Plot("Shape error, pair by pair", caption, figure)
 
 
-def roc_curves(sheet: Sheet) -> Iterator[Plot]:
+def roc_curves(lookup: ResultLookup) -> Iterator[Plot]:
     # The columns of one detector share their scores.
-    detectors = {_detector(c): name for name, c in sheet.columns.items() if detects(c)}
+    detectors = {_detector(c): name for name, c in lookup.columns.items() if detects(c)}
     if not detectors:
         return
     figure, grid = panels(len(detectors), (2.6, 2.8))
     for axes, (name, metric) in zip(grid, detectors.items(), strict=True):
         axes.plot((0, 100), (0, 100), color="#cccccc", linewidth=0.8)
-        for method in sheet.methods:
-            scores = sheet.scores(method, metric)
+        for method in lookup.methods:
+            scores = lookup.scores(method, metric)
             fake, real = scores.values[scores.scored], scores.references[scores.scored]
             if len(fake):
                 count = roc_counter(fake, real, np.zeros(len(fake), int), 1)
                 true, false = (100 * part[:, 0] / len(fake) for part in count(np.ones((1, 1))))
                 kept = np.unique(np.linspace(0, len(true) - 1, _CURVE_POINTS).round().astype(int))
-                axes.plot(false[kept], true[kept], **look(sheet, method, marker=""))
+                axes.plot(false[kept], true[kept], **look(lookup, method, marker=""))
         axes.set(title=name, xlabel="Real frames flagged (%)", ylabel="Swaps flagged (%)")
         axes.set_box_aspect(1)
-    add_legend(figure, sheet, sheet.methods, marker="")
+    add_legend(figure, lookup, lookup.methods, marker="")
     caption = "Swaps against their target frames, frame by frame. The diagonal is chance."
     yield Plot("ROC curves", caption, figure)
 
 
-def degradation_curves(sheet: Sheet) -> Iterator[Plot]:
-    for metric, own in sheet.results.sweeps.groupby("metric", sort=False):
-        kinds, column = own.groupby("degradation", sort=False), sheet.columns[str(metric)]
+def degradation_curves(lookup: ResultLookup) -> Iterator[Plot]:
+    for metric, own in lookup.results.sweeps.groupby("metric", sort=False):
+        kinds, column = own.groupby("degradation", sort=False), lookup.columns[str(metric)]
         figure, grid = panels(len(kinds), (1.9, 2.3), across=5, sharey=True)
         for axes, (kind, swept) in zip(grid, kinds, strict=True):
             strengths = sorted(swept["strength"].unique())
             steps = [figures(swept[swept["strength"] == strength]) for strength in strengths]
             for method in swept["method"].unique():
                 key = method, str(metric)
-                found = [sheet.figure(*key), *(step.get(key, Figure(None)) for step in steps)]
-                _curve(axes, [0, *strengths], found, look(sheet, method))
+                found = [lookup.figure(*key), *(step.get(key, Figure(None)) for step in steps)]
+                _curve(axes, [0, *strengths], found, look(lookup, method))
             axes.set(title=str(kind), xlabel="Strength", xticks=[0, *strengths])
         grid[0].set_ylabel(_heading(column))
-        add_legend(figure, sheet, own["method"].unique())
+        add_legend(figure, lookup, own["method"].unique())
         caption = "Real frames and swaps are degraded alike; 0 is clean. Bands are 95% intervals."
         yield Plot(f"{column.label} under degradation: {detail(column)}", caption, figure)
 
 
-def step_curves(sheet: Sheet, steps: dict[str, int], picked: str | None = None) -> Iterator[Plot]:
-    figure, grid = panels(len(sheet.columns), (2.5, 2.1))
-    for axes, (metric, column) in zip(grid, sheet.columns.items(), strict=True):
-        found = [sheet.figure(method, metric) for method in steps]
+def step_curves(
+    lookup: ResultLookup, steps: dict[str, int], picked: str | None = None
+) -> Iterator[Plot]:
+    figure, grid = panels(len(lookup.columns), (2.5, 2.1))
+    for axes, (metric, column) in zip(grid, lookup.columns.items(), strict=True):
+        found = [lookup.figure(method, metric) for method in steps]
         _curve(axes, list(steps.values()), found, {"color": "#0072b2", "marker": "o"})
         for step, point in zip(steps.values(), found, strict=True):
             if point.value is not None and point.n_scored < point.n_expected:
@@ -162,7 +164,9 @@ def step_curves(sheet: Sheet, steps: dict[str, int], picked: str | None = None) 
     caption = "On all pairs. Bands are 95% intervals, and hollow points have partial coverage."
     first, *_, last = steps
     yield Plot(
-        f"From {first} to {last}", caption + " The dashed line is the pick." * bool(picked), figure
+        f"From {first} to {last}",
+        caption + (" The dashed line is the pick." if picked else ""),
+        figure,
     )
 
 
@@ -172,8 +176,8 @@ def _curve(axes: Axes, x: Sequence[int], found: Sequence[Figure], style: dict[st
     axes.plot(x, np.array([point.value for point in found], float), **style, markersize=3.5)
 
 
-def _of_kind(sheet: Sheet, kind: str) -> list[str]:
-    return [name for name, column in sheet.columns.items() if column.kind == kind]
+def _of_kind(lookup: ResultLookup, kind: str) -> list[str]:
+    return [name for name, column in lookup.columns.items() if column.kind == kind]
 
 
 def _heading(column: ColumnRecord, separator: str = "\n") -> str:
@@ -181,4 +185,4 @@ def _heading(column: ColumnRecord, separator: str = "\n") -> str:
 
 
 def _detector(column: ColumnRecord) -> str:
-    return printable("linear probe on " * (column.kind == "probe_auc") + detail(column))
+    return printable(("linear probe on " if column.kind == "probe_auc" else "") + detail(column))

@@ -4,9 +4,9 @@ from typing import Any
 
 from ..core.hashing import key_of
 from ..metrics.bootstrap import MIN_GROUPS, REPLICATES
-from ..results.agreement import scene
+from ..results.agreement import signed_inputs
+from ..results.lookup import ResultLookup, detects, terms
 from ..results.model import ColumnRecord
-from ..results.scores import Sheet, detects, terms
 
 _DATASETS = {
     "ffpp": "FaceForensics++",
@@ -43,13 +43,13 @@ _DEFINITIONS = {
 }
 
 
-def statement(sheet: Sheet) -> str:
-    record, pairs = sheet.results.record, sheet.results.pairs
-    protocol, signed, groups = record.protocol, scene(record), pairs["group"].nunique()
+def statement(lookup: ResultLookup) -> str:
+    record, pairs = lookup.results.record, lookup.results.pairs
+    protocol, signed, groups = record.protocol, signed_inputs(record), pairs["group"].nunique()
     reused = (
         ", and swaps reuse their target's landmarks" if signed["swap_faces"] == "target" else ""
     )
-    signature = key_of(sorted(column.signature for column in sheet.columns.values()))[:8]
+    signature = key_of(sorted(column.signature for column in lookup.columns.values()))[:8]
     sentences = [
         f"We evaluate with hifibench {record.hifibench} (protocol {protocol['name']}, signature "
         f"{signature}) on {len(pairs):,} pairs from {_dataset(protocol['dataset'])}.",
@@ -63,16 +63,16 @@ def statement(sheet: Sheet) -> str:
         )
     # The metrics of one detector share a sentence.
     meanings: dict[tuple[str, str], list[str]] = {}
-    for name, column in sheet.columns.items():
-        meanings.setdefault((_meaning(sheet, name), _conditions(column)), []).append(column.label)
+    for name, column in lookup.columns.items():
+        meanings.setdefault((_meaning(lookup, name), _conditions(column)), []).append(column.label)
     for (meaning, conditions), labels in meanings.items():
         verb = "is" if len(labels) == 1 else "are"
         sentences.append(f"{_listed(labels)} {verb} {meaning}{conditions}.")
-    if unofficial := {str(c.network) for c in sheet.columns.values() if not c.official_weights}:
+    if unofficial := {str(c.network) for c in lookup.columns.values() if not c.official_weights}:
         sentences.append(
             f"The weights of {_listed(sorted(unofficial))} are not verified as official."
         )
-    retrieves = any(column.kind == "id_retrieval" for column in sheet.columns.values())
+    retrieves = any(column.kind == "id_retrieval" for column in lookup.columns.values())
     sentences.append(
         "A swap that is missing, unreadable or without a face "
         + (
@@ -98,27 +98,29 @@ def _dataset(dataset: dict[str, Any]) -> str:
             f"{dataset['frames']} evenly spaced frames of each video",
         ]
         details += [f"{dataset['split']} split"] * (dataset["split"] != "all")
-        details += ["listed source frames"] * bool(dataset.get("source_frames"))
+        details += ["listed source frames"] if dataset.get("source_frames") else []
     elif "pairing" in dataset:
         details = [f"pairing: {dataset['pairing']}"]
-    details += ["with duplicate identities merged"] * bool(dataset.get("duplicates"))
-    details += ["with given landmarks"] * bool(dataset.get("landmarks"))
+    details += ["with duplicate identities merged"] if dataset.get("duplicates") else []
+    details += ["with given landmarks"] if dataset.get("landmarks") else []
     return f"{name} ({', '.join(details)})" if details else name
 
 
-def _meaning(sheet: Sheet, name: str) -> str:
-    column = sheet.columns[name]
+def _meaning(lookup: ResultLookup, name: str) -> str:
+    column = lookup.columns[name]
     settings = column.settings
     if column.kind == "overall":
         parts = (
             f"{'+' if weight > 0 else '−'} {f'{abs(weight):g} × ' * (abs(weight) != 1)}"
-            + sheet.columns[term].label
+            + lookup.columns[term].label
             for term, weight in terms(name, column).items()
         )
         return " ".join(parts).removeprefix("+ ")
     if column.kind not in _DEFINITIONS:
         if not detects(column):
-            return f"the metric {column.kind}" + f", by {column.network}" * bool(column.network)
+            return f"the metric {column.kind}" + (
+                f", by {column.network}" if column.network else ""
+            )
         return f"computed for the detector {column.network} on swaps (positive) and their targets"
     top, network = settings.get("top_k", 1), column.signed["network"]
     return _DEFINITIONS[column.kind].format(

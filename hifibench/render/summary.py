@@ -5,10 +5,10 @@ from functools import cache
 from typing import Literal
 
 from ..metrics.bootstrap import MIN_GROUPS
+from ..results.lookup import ResultLookup
 from ..results.marks import Marks
 from ..results.model import ColumnRecord
 from ..results.ranking import Ranking, rank
-from ..results.scores import Sheet
 from .table import BRACKETS, NULL, Cell, Table, number
 
 
@@ -52,8 +52,8 @@ def caption(column: ColumnRecord) -> str:
     return f"{title(column)} {detail(column)}".strip()
 
 
-def scope(sheet: Sheet) -> str:
-    pairs, name = sheet.results.pairs, sheet.results.record.protocol["name"]
+def scope(lookup: ResultLookup) -> str:
+    pairs, name = lookup.results.pairs, lookup.results.record.protocol["name"]
     groups = pairs["group"].nunique()
     return f"{name}, {len(pairs):,} pairs in {groups:,} group{'s' * (groups != 1)}"
 
@@ -61,17 +61,17 @@ def scope(sheet: Sheet) -> str:
 class Tabulator:
     """Makes the tables of one run, which share its marks and rankings."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.marks = sheet, Marks(sheet)
-        self._rank = cache(lambda metric: rank(sheet, metric))
+    def __init__(self, lookup: ResultLookup) -> None:
+        self.lookup, self.marks = lookup, Marks(lookup)
+        self._rank = cache(lambda metric: rank(lookup, metric))
 
     def summary(self) -> Table:
-        shown = [Shown(title(column), name) for name, column in self.sheet.columns.items()]
-        return self.table(scope(self.sheet), shown, coverage=True)
+        shown = [Shown(title(column), name) for name, column in self.lookup.columns.items()]
+        return self.table(scope(self.lookup), shown, coverage=True)
 
     def table(self, name: str, shown: list[Shown], coverage: bool = False) -> Table:
         """The column of coverage is always there when a row lacks pairs."""
-        methods = self.sheet.methods
+        methods = self.lookup.methods
         coverage |= any(method.coverage < 1 for method in methods.values())
         rows = {
             method: [self.name(method), *(self.cell(method, column) for column in shown)]
@@ -86,14 +86,14 @@ class Tabulator:
         return Table(name, headings, [section for section in sections if section], self.notes())
 
     def notes(self) -> list[str]:
-        bracketed = self.sheet.results.summary["ci_low"].notna().any()
-        partial = any(method.coverage < 1 for method in self.sheet.methods.values())
+        bracketed = self.lookup.results.summary["ci_low"].notna().any()
+        partial = any(method.coverage < 1 for method in self.lookup.methods.values())
         return [
             BRACKETS
             if bracketed
             else f"No intervals or tests: they need per-pair values in {MIN_GROUPS} groups.",
             *["Unscored pairs are misses in ID retrieval, and are left out elsewhere."] * partial,
-            *self.sheet.results.record.notes,
+            *self.lookup.results.record.notes,
         ]
 
     def name(self, method: str) -> Cell:
@@ -102,10 +102,10 @@ class Tabulator:
     def heading(self, shown: Shown, ranked: bool = True) -> Cell:
         if shown.metric is None:
             return Cell(shown.heading, marks=shown.marks)
-        column, marks = self.sheet.columns[shown.metric], self.marks.of_column(shown.metric)
+        column, marks = self.lookup.columns[shown.metric], self.marks.of_column(shown.metric)
         if ranked and (remark := self._rank(shown.metric).remark):
             marks.append(remark)
-        twins = sum(caption(other) == caption(column) for other in self.sheet.columns.values())
+        twins = sum(caption(other) == caption(column) for other in self.lookup.columns.values())
         under = f"{detail(column)} ({shown.metric})".strip() if twins > 1 else detail(column)
         return Cell(shown.heading, under, [*shown.marks, *marks])
 
@@ -114,14 +114,14 @@ class Tabulator:
             if method in shown.given:
                 return number(shown.scale * shown.given[method], shown.decimals or 0)
             return Cell(NULL, marks=["Not measured."])
-        figure = self.sheet.figure(method, shown.metric)
+        figure = self.lookup.figure(method, shown.metric)
         ranking = self._rank(shown.metric) if ranked else Ranking()
         place: Literal["best", "tied"] | None = (
             "best" if method in ranking.best else "tied" if method in ranking.tied else None
         )
         return number(
             figure.value and shown.scale * figure.value,
-            shown.decimals or self.sheet.columns[shown.metric].decimals,
+            shown.decimals or self.lookup.columns[shown.metric].decimals,
             figure.interval
             and (shown.scale * figure.interval[0], shown.scale * figure.interval[1]),
             self.marks.of_figure(method, shown.metric),
@@ -129,5 +129,5 @@ class Tabulator:
         )
 
     def _coverage(self, method: str) -> Cell:
-        statuses = self.sheet.methods[method].statuses
+        statuses = self.lookup.methods[method].statuses
         return Cell(f"{statuses['ok']:,} of {sum(statuses.values()) - statuses['excluded']:,}")

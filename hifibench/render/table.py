@@ -50,7 +50,7 @@ class Table:
         ranks = {cell.rank for row in self.rows for cell in row}
         legend = [f"{best}: best."] * ("best" in ranks)
         legend += [f"{tied}: not significantly worse than the best."] * ("tied" in ranks)
-        return [" ".join(legend)] * bool(legend) + self.notes
+        return [" ".join(legend), *self.notes] if legend else self.notes
 
     def blocks(self, widths: Sequence[int], room: int) -> list[list[int]]:
         """The columns, in runs that fit the room. Each run repeats the labels."""

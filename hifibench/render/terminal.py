@@ -7,8 +7,8 @@ import textwrap
 from rich.cells import cell_len
 
 from ..core.text import printable
+from ..results.lookup import ResultLookup
 from ..results.model import Results
-from ..results.scores import Sheet
 from .summary import Tabulator
 from .table import Cell, Table, letters
 
@@ -19,7 +19,7 @@ _ASCII = str.maketrans({"↑": "^", "↓": "v", "─": "-", "×": "x", "−": "-
 
 
 def print_results(results: Results) -> None:
-    show(terminal(Tabulator(Sheet(results)).summary()))
+    show(terminal(Tabulator(ResultLookup(results)).summary()))
 
 
 def show(text: str) -> None:

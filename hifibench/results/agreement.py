@@ -22,7 +22,7 @@ _WORDS = {
     "face finder weights": "the face finder's weights",
     "face finder kind": "the face finder",
 }
-_SCENE = ("pairs", "face finder", "swap_faces", "equalise", "precision", "code")
+_SHARED = ("pairs", "face finder", "swap_faces", "equalise", "precision", "code")
 
 Signed = Mapping[str, Any]
 
@@ -32,10 +32,10 @@ def dataset_settings(record: RunRecord) -> dict[str, Any]:
     return {key: value for key, value in record.protocol["dataset"].items() if not _is_path(value)}
 
 
-def scene(record: RunRecord) -> Signed:
+def signed_inputs(record: RunRecord) -> Signed:
     """What all columns of a run have signed."""
     signed = next(column.signed for column in record.columns.values() if "pairs" in column.signed)
-    return {key: signed.get(key) for key in _SCENE}
+    return {key: signed.get(key) for key in _SHARED}
 
 
 def require_agreement(

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from ..core.errors import InputError, some
 from .agreement import dataset_settings
 from .folder import load
+from .lookup import figures
 from .model import Results
-from .scores import figures
 
 
 class Held(BaseModel):
@@ -21,7 +21,7 @@ class Held(BaseModel):
     n_scored: int
 
 
-class Row(BaseModel):
+class BaselineRow(BaseModel):
     scored: int  # pairs
     figures: dict[str, Held]
 
@@ -30,13 +30,15 @@ class Baseline(BaseModel):
     baseline_format: Literal[1]
     protocol: str
     dataset: dict[str, Any]
-    methods: dict[str, Row]
+    methods: dict[str, BaselineRow]
     signed: dict[str, dict[str, Any]]  # by metric
 
     @classmethod
     def of(cls, results: Results) -> Self:
         record = results.record
-        rows = {n: Row(scored=m.statuses["ok"], figures={}) for n, m in record.methods.items()}
+        rows = {
+            n: BaselineRow(scored=m.statuses["ok"], figures={}) for n, m in record.methods.items()
+        }
         for (method, metric), figure in figures(results.summary).items():
             rows[method].figures[metric] = Held(value=figure.value, n_scored=figure.n_scored)
         return cls(

@@ -8,18 +8,18 @@ import pandas as pd
 
 from ..core.errors import InputError, some, unknown
 from ..metrics.aggregate import Estimate
+from .lookup import PairValues, ResultLookup
 from .merging import aligned, labels, require_comparable
 from .model import Results
 from .paired import ALPHA, Difference, difference, holm
 from .ranking import filled
-from .scores import Scores, Sheet
 
 _CHANGES = 3  # pairs listed for each metric
 
 
 @dataclass(frozen=True)
 class Side:
-    sheet: Sheet
+    lookup: ResultLookup
     method: str
     label: str
 
@@ -84,11 +84,11 @@ def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
     first, second = runs[0], aligned(runs[-1], runs[0].record.columns)
     a, b = first.record.columns, second.record.columns
     if len(runs) == 1:
-        couples, notes = _within(Sheet(first), methods), list[str]()
+        couples, notes = _within(ResultLookup(first), methods), list[str]()
     else:
         names = labels(runs)
         require_comparable(first, second, f"cannot compare {names[0]} with {names[1]}")
-        couples, notes = _between(Sheet(first), Sheet(second), names, methods)
+        couples, notes = _between(ResultLookup(first), ResultLookup(second), names, methods)
     if not (metrics := [name for name in a if name in b]):
         raise InputError(f"the runs share no metric: one has {some(a)}, the other {some(b)}")
     if alone := sorted(a.keys() ^ b.keys()):
@@ -104,24 +104,24 @@ def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
     )
 
 
-def _side(sheet: Sheet, method: str, run: str | None = None) -> Side:
-    if method not in sheet.methods:
-        raise InputError(f"{run or '--method'}: {unknown('method', method, sheet.methods)}")
-    return Side(sheet, method, f"{method} ({run})" if run else method)
+def _side(lookup: ResultLookup, method: str, run: str | None = None) -> Side:
+    if method not in lookup.methods:
+        raise InputError(f"{run or '--method'}: {unknown('method', method, lookup.methods)}")
+    return Side(lookup, method, f"{method} ({run})" if run else method)
 
 
-def _within(sheet: Sheet, methods: Sequence[str]) -> list[tuple[Side, Side]]:
+def _within(lookup: ResultLookup, methods: Sequence[str]) -> list[tuple[Side, Side]]:
     """One name is the reference for all others."""
-    everyone = sheet.contenders if len(sheet.contenders) > 1 else list(sheet.methods)
+    everyone = lookup.contenders if len(lookup.contenders) > 1 else list(lookup.methods)
     names = dict.fromkeys(methods if len(methods) > 1 else [*methods, *everyone])
-    reference, *others = (_side(sheet, name) for name in names)
+    reference, *others = (_side(lookup, name) for name in names)
     if not others:
         raise InputError(f"nothing to compare {reference.method} with; give a second method or run")
     return [(reference, other) for other in others]
 
 
 def _between(
-    first: Sheet, second: Sheet, runs: list[str], methods: Sequence[str]
+    first: ResultLookup, second: ResultLookup, runs: list[str], methods: Sequence[str]
 ) -> tuple[list[tuple[Side, Side]], list[str]]:
     if len(methods) > 2:
         raise InputError("with two runs, give --method once, or once for each run")
@@ -141,14 +141,14 @@ def _between(
 
 def _contrast(first: Side, second: Side, metric: str) -> Contrast:
     sides = first, second
-    x, y = (side.sheet.figure(side.method, metric) for side in sides)
+    x, y = (side.lookup.figure(side.method, metric) for side in sides)
     for side, figure in zip(sides, (x, y), strict=True):
         if figure.value is None:
             why = f"Undefined for {side.label}: {figure.reason}."
             return Contrast(metric, x.value, y.value, n_dropped=x.n_expected, remark=why)
-    if not first.sheet.has_scores(metric):
+    if not first.lookup.has_scores(metric):
         return _whole_sets(first, second, metric)
-    a, b = (side.sheet.scores(side.method, metric) for side in sides)
+    a, b = (side.lookup.scores(side.method, metric) for side in sides)
     a, b = a.where(b.scored), b.where(a.scored)
     expected = max(x.n_expected, y.n_expected)
     if not a.n_scored:
@@ -158,21 +158,21 @@ def _contrast(first: Side, second: Side, metric: str) -> Contrast:
     before, after = a.estimate(), b.estimate()
     found = difference(before, after, a.n_groups, (a, b))
     remark = "Too few groups for a test." if found.p is None else None
-    changes = _largest_changes(a, b, first.sheet.results.pairs["pair_id"])
+    changes = _largest_changes(a, b, first.lookup.results.pairs["pair_id"])
     counts = a.n_scored, expected - a.n_scored
     return Contrast(metric, before.value, after.value, found, *counts, remark, changes)
 
 
 def _whole_sets(first: Side, second: Side, metric: str) -> Contrast:
     """A figure without per-pair values cannot be made again on the pairs that both scored."""
-    before, after = (side.sheet.stored(side.method, metric) for side in (first, second))
-    a, b = (side.sheet.statuses(side.method) for side in (first, second))
+    before, after = (side.lookup.stored(side.method, metric) for side in (first, second))
+    a, b = (side.lookup.statuses(side.method) for side in (first, second))
     remark = "This figure has no interval, so it is not tested."
     if ((a == "ok") != (b == "ok")).any() or ((a == "excluded") != (b == "excluded")).any():
         before = Estimate(before.value)
         remark = "Not paired: each figure is on the pairs that its own method scored."
-    found = difference(before, after, first.sheet.n_groups(first.method))
-    figures = [side.sheet.figure(side.method, metric) for side in (first, second)]
+    found = difference(before, after, first.lookup.n_groups(first.method))
+    figures = [side.lookup.figure(side.method, metric) for side in (first, second)]
     used = min(figure.n_scored for figure in figures)
     counts = used, figures[0].n_expected - used
     return Contrast(
@@ -181,7 +181,7 @@ def _whole_sets(first: Side, second: Side, metric: str) -> Contrast:
 
 
 def _largest_changes(
-    first: Scores, second: Scores, names: "pd.Series[str]"
+    first: PairValues, second: PairValues, names: "pd.Series[str]"
 ) -> list[tuple[str, float, float]]:
     a, b = first.per_pair, second.per_pair
     sizes = np.nan_to_num(np.abs(b - a))
@@ -192,7 +192,7 @@ def _largest_changes(
 def _judged(first: Side, second: Side, contrast: Contrast, p: float | None) -> Contrast:
     if p is None or contrast.difference is None:
         return contrast
-    column = first.sheet.columns[contrast.metric]
+    column = first.lookup.columns[contrast.metric]
     # Rounding noise between devices can be consistent, and so significant.
     change = round(contrast.difference.value, column.decimals)
     contrast = replace(contrast, p=p)
@@ -201,19 +201,19 @@ def _judged(first: Side, second: Side, contrast: Contrast, p: float | None) -> C
     better = (change > 0) == column.higher_is_better
     verdict, winner = ("better", second) if better else ("worse", first)
     # Figures without per-pair values are tested only if both methods scored the same pairs.
-    exposed = contrast.n_dropped and first.sheet.has_scores(contrast.metric)
+    exposed = contrast.n_dropped and first.lookup.has_scores(contrast.metric)
     if not exposed or change * _filled_change(first, second, contrast.metric) > 0:
         return replace(contrast, verdict=verdict)
     remark = f"The lead of {winner.label} is gone if unscored pairs take the worst value."
-    thin = winner.sheet.is_thin(winner.method, contrast.metric)
+    thin = winner.lookup.is_thin(winner.method, contrast.metric)
     return replace(contrast, verdict="no verdict" if thin else verdict, remark=remark)
 
 
 def _filled_change(first: Side, second: Side, metric: str) -> float:
     """The difference by which a report would rank the two."""
-    scores = {side.label: side.sheet.scores(side.method, metric) for side in (first, second)}
+    scores = {side.label: side.lookup.scores(side.method, metric) for side in (first, second)}
     before, after = (
         own.estimate(quick=True).value or 0
-        for own in filled(first.sheet.columns[metric], scores).values()
+        for own in filled(first.lookup.columns[metric], scores).values()
     )
     return after - before

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from .agreement import dataset_settings, require_agreement
-from .baseline import Baseline, Row
+from .baseline import Baseline, BaselineRow
+from .lookup import ResultLookup, terms
 from .model import Results
-from .scores import Sheet, terms
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Gate:
-    sheet: Sheet
+    lookup: ResultLookup
     checks: list[Check]
     notes: list[str]
 
@@ -35,39 +35,39 @@ class Gate:
 
 def check_against(results: Results, baseline: Baseline) -> Gate:
     """Raises InputError if their signatures differ."""
-    sheet = Sheet(results)
+    lookup = ResultLookup(results)
     require_agreement(
         "cannot gate the run against the baseline",
         {
             n: (c.signed, baseline.signed[n])
-            for n, c in sheet.columns.items()
+            for n, c in lookup.columns.items()
             if n in baseline.signed
         },
         (dataset_settings(results.record), baseline.dataset),
     )
     checks = []
     for method, row in baseline.methods.items():
-        if method not in sheet.methods:
+        if method not in lookup.methods:
             checks.append(Check(method, None, row.scored, None, None, "the run lacks this method"))
             continue
-        scored = sheet.methods[method].statuses["ok"]
+        scored = lookup.methods[method].statuses["ok"]
         checks.append(Check(method, None, row.scored, scored, 0, _fewer(scored, row.scored)))
-        checks += [_check(sheet, method, metric, row) for metric in row.figures]
-    new = [name for name in sheet.methods if name not in baseline.methods]
-    new += [name for name in sheet.columns if name not in baseline.signed]
+        checks += [_check(lookup, method, metric, row) for metric in row.figures]
+    new = [name for name in lookup.methods if name not in baseline.methods]
+    new += [name for name in lookup.columns if name not in baseline.signed]
     notes = [f"Not in the baseline, so not gated: {', '.join(new)}."] if new else []
-    return Gate(sheet, checks, notes + results.record.notes)
+    return Gate(lookup, checks, notes + results.record.notes)
 
 
-def _check(sheet: Sheet, method: str, metric: str, row: Row) -> Check:
-    held, figure = row.figures[metric], sheet.figure(method, metric)
-    if metric not in sheet.columns:
+def _check(lookup: ResultLookup, method: str, metric: str, row: BaselineRow) -> Check:
+    held, figure = row.figures[metric], lookup.figure(method, metric)
+    if metric not in lookup.columns:
         return Check(method, metric, held.value, None, None, "the run lacks this metric")
     if figure.value is None:
         return Check(method, metric, held.value, None, None, f"undefined: {figure.reason}")
     if held.value is None:
         return Check(method, metric, None, figure.value, None, "undefined in the baseline")
-    column, allowed = sheet.columns[metric], _tolerance(sheet, metric, row)
+    column, allowed = lookup.columns[metric], _tolerance(lookup, metric, row)
     loss = (held.value - figure.value) * (1 if column.higher_is_better else -1)
     failure = _fewer(figure.n_scored, held.n_scored)
     if not loss <= allowed + 1e-9:
@@ -79,13 +79,13 @@ def _fewer(scored: int, before: int) -> str | None:
     return f"coverage dropped from {before:,} pairs to {scored:,}" if scored < before else None
 
 
-def _tolerance(sheet: Sheet, metric: str, row: Row) -> float:
-    column, held = sheet.columns[metric], row.figures[metric]
+def _tolerance(lookup: ResultLookup, metric: str, row: BaselineRow) -> float:
+    column, held = lookup.columns[metric], row.figures[metric]
     if column.tolerance is not None:
         return column.tolerance
     parts = terms(metric, column)
     if column.kind == "overall" and parts.keys() <= row.figures.keys():
-        return sum(abs(weight) * _tolerance(sheet, name, row) for name, weight in parts.items())
+        return sum(abs(weight) * _tolerance(lookup, name, row) for name, weight in parts.items())
     if column.unit == "%":  # one pair that flips passes, and two do not
         return min(max(0.5, 150 / max(held.n_scored, 1)), 5.0)
     if column.kind == "id_similarity":  # a cosine's zero is no measure of its noise

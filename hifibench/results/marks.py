@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
+from .lookup import ResultLookup, detects, terms
 from .model import ColumnRecord, MethodRecord
-from .scores import Sheet, detects, terms
 
 NEAR_COPY = 2.0  # mean grey levels between the swap's face and the target's
 _NEAR_COPY_SHARE = 0.1
@@ -18,17 +18,21 @@ _FAILURES = {"missing": "missing", "unreadable": "unreadable", "no_face": "witho
 class Marks:
     """Each mark is a sentence. Overall carries those of its terms."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet, self._record = sheet, sheet.results.record
+    def __init__(self, lookup: ResultLookup) -> None:
+        self._lookup, self._record = lookup, lookup.results.record
 
     def of_method(self, name: str) -> list[str]:
-        method, marks = self._sheet.methods[name], []
+        method, marks = self._lookup.methods[name], []
         if lost := _lost(method):
             causes = [f"{n:,} {word}" for k, word in _FAILURES.items() if (n := method.statuses[k])]
             scored, least = method.statuses["ok"], self._record.protocol["min_coverage"]
             marks.append(
                 f"Partial coverage: {scored:,} of {scored + lost:,} pairs ({', '.join(causes)})."
-                + " Below min_coverage, so ranked only in ID retrieval." * (method.coverage < least)
+                + (
+                    " Below min_coverage, so ranked only in ID retrieval."
+                    if method.coverage < least
+                    else ""
+                )
             )
         if method.control:
             return [*marks, "A control, which shows the scale and is never ranked."]
@@ -60,7 +64,7 @@ class Marks:
                     f"{column.network} was trained on FaceForensics++, and these pairs are not "
                     "limited to its test split."
                 )
-            figures = [self._sheet.figure(method, name) for method in self._sheet.methods]
+            figures = [self._lookup.figure(method, name) for method in self._lookup.methods]
             if column.kind == "frechet" and any(0 < f.n_scored < _FEW_FOR_FRECHET for f in figures):
                 marks.append(
                     f"A Fréchet distance from fewer than {_FEW_FOR_FRECHET:,} swaps is biased "
@@ -69,7 +73,7 @@ class Marks:
         return list(dict.fromkeys(marks))
 
     def of_figure(self, name: str, metric: str) -> list[str]:
-        method, figure = self._sheet.methods[name], self._sheet.figure(name, metric)
+        method, figure = self._lookup.methods[name], self._lookup.figure(name, metric)
         if figure.value is None:
             return [f"Undefined: {figure.reason}."]
         marks, scored, expected = [], figure.n_scored, figure.n_expected
@@ -78,7 +82,11 @@ class Marks:
         if scored < expected and not as_row:
             marks.append(
                 f"Partial coverage: {scored:,} of {expected:,} pairs."
-                + " Below min_coverage, so not ranked." * self._sheet.is_thin(name, metric)
+                + (
+                    " Below min_coverage, so not ranked."
+                    if self._lookup.is_thin(name, metric)
+                    else ""
+                )
             )
         for column in self._terms(metric).values():
             if {column.network, column.network_kind} & set(method.trained_with):
@@ -93,7 +101,7 @@ class Marks:
         return any(detects(c) or c.kind in ("frechet", "kid", "smd2") for c in columns)
 
     def _terms(self, metric: str) -> dict[str, ColumnRecord]:
-        columns = self._sheet.columns
+        columns = self._lookup.columns
         return {name: columns[name] for name in terms(metric, columns[metric])}
 
     def _includes_ffpp_training(self, column: ColumnRecord) -> bool:
@@ -103,13 +111,13 @@ class Marks:
 
     @cached_property
     def _near_copies(self) -> dict[str, float]:
-        details = self._sheet.results.details.dropna(subset="target_difference")
+        details = self._lookup.results.details.dropna(subset="target_difference")
         shares = (details["target_difference"] < NEAR_COPY).groupby(details["method"]).mean()
         return {str(name): share for name, share in shares.items()}
 
     @cached_property
     def _picture_marks(self) -> dict[str, list[str]]:
-        pictures = {name: _picture(m.codec, m.scale) for name, m in self._sheet.methods.items()}
+        pictures = {name: _picture(m.codec, m.scale) for name, m in self._lookup.methods.items()}
         marks: dict[str, list[str]] = {name: [] for name in pictures}
         for aspect, real in _picture(self._record.real_codec or "unknown", 1).items():
             values = {name: own[aspect] for name, own in pictures.items() if aspect in own}

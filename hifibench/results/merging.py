@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from .agreement import Signed, dataset_settings, require_agreement, scene
+from .agreement import Signed, dataset_settings, require_agreement, signed_inputs
+from .lookup import figures, terms
 from .model import ColumnRecord, Results
-from .scores import figures, terms
 
 _KEYS = {
     "summary": ["method", "metric"],
@@ -35,7 +35,9 @@ def require_comparable(first: Results, second: Results, subject: str) -> None:
         n: (c.signed, b.columns[n].signed) for n, c in a.columns.items() if n in b.columns
     }
     require_agreement(
-        subject, shared or {"": (scene(a), scene(b))}, (dataset_settings(a), dataset_settings(b))
+        subject,
+        shared or {"": (signed_inputs(a), signed_inputs(b))},
+        (dataset_settings(a), dataset_settings(b)),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..metrics.aggregate import Estimate
 from ..metrics.bootstrap import CONFIDENCE, MIN_GROUPS, interval, wilson_at_bound
-from .scores import Scores
+from .lookup import PairValues
 
 ALPHA = round(1 - CONFIDENCE, 6)
 
@@ -22,7 +22,10 @@ class Difference:
 
 
 def difference(
-    first: Estimate, second: Estimate, groups: int, scores: tuple[Scores, Scores] | None = None
+    first: Estimate,
+    second: Estimate,
+    groups: int,
+    scores: tuple[PairValues, PairValues] | None = None,
 ) -> Difference:
     """A t-test on the bootstrap's standard error, which unlike a count resolves small p."""
     from scipy.special import stdtr
@@ -44,7 +47,7 @@ def difference(
     return Difference(value, bounds, min(1.0, max(float(p), 2.0 ** (1 - changed))))
 
 
-def _changed_groups(first: Scores, second: Scores) -> int:
+def _changed_groups(first: PairValues, second: PairValues) -> int:
     moved = (np.abs(first.values - second.values) > 0) | (
         first.scored & (np.abs(first.references - second.references) > 0)
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..metrics.aggregate import Estimate
+from .lookup import PairValues, ResultLookup
 from .model import ColumnRecord
 from .paired import ALPHA, difference, holm
-from .scores import Scores, Sheet
 
 
 @dataclass(frozen=True)
@@ -18,29 +18,29 @@ class Ranking:
     remark: str | None = None
 
 
-def rank(sheet: Sheet, metric: str) -> Ranking:
-    column = sheet.columns[metric]
+def rank(lookup: ResultLookup, metric: str) -> Ranking:
+    column = lookup.columns[metric]
     shown = {
         name: figure
-        for name in sheet.contenders
-        if (figure := sheet.figure(name, metric)).value is not None
-        and not sheet.is_thin(name, metric)
+        for name in lookup.contenders
+        if (figure := lookup.figure(name, metric)).value is not None
+        and not lookup.is_thin(name, metric)
     }
     if len(shown) < 2:
         return Ranking(list(shown))
     counts = {name: figure.n_scored for name, figure in shown.items()}
-    scores: dict[str, Scores] = {}
-    if sheet.has_scores(metric):
-        scores = filled(column, {name: sheet.scores(name, metric) for name in shown})
+    scores: dict[str, PairValues] = {}
+    if lookup.has_scores(metric):
+        scores = filled(column, {name: lookup.scores(name, metric) for name in shown})
         estimates = {name: own.estimate(quick=True) for name, own in scores.items()}
     else:
-        estimates = {name: sheet.stored(name, metric) for name in shown}
+        estimates = {name: lookup.stored(name, metric) for name in shown}
     best = leaders(column, estimates, counts)
     leader = best[0]
     if not scores and counts[leader] < max(counts.values()):
         return Ranking(remark="Not ranked, since the leading row scored fewer pairs than another.")
     rivals = [name for name in shown if name not in best]
-    groups = scores[leader].n_groups if scores else sheet.n_groups(leader)
+    groups = scores[leader].n_groups if scores else lookup.n_groups(leader)
     tests = [
         difference(
             estimates[leader],
@@ -71,7 +71,7 @@ def leaders(
     return [name for name, merit in merits.items() if merit == max(merits.values())]
 
 
-def filled(column: ColumnRecord, scores: Mapping[str, Scores]) -> dict[str, Scores]:
+def filled(column: ColumnRecord, scores: Mapping[str, PairValues]) -> dict[str, PairValues]:
     """Give each pair that only others scored the worst value that any of them has."""
     any_one = next(iter(scores.values()))
     wanted = np.any([own.scored for own in scores.values()], axis=0)

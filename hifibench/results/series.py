@@ -12,8 +12,8 @@ from ..core.arrays import Array
 from ..core.errors import InputError, some, unknown
 from ..core.hashing import seed_of
 from ..metrics.aggregate import Estimate
+from .lookup import ResultLookup
 from .ranking import filled, leaders
-from .scores import Sheet
 
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 _FEWEST = 3  # names that make a series when no pattern says so
@@ -71,29 +71,29 @@ def steps_of(methods: Iterable[str], pattern: str) -> dict[str, int]:
 
 
 def pick(
-    sheet: Sheet,
+    lookup: ResultLookup,
     methods: Iterable[str],
     metric: str | None = None,
     pick_on: str | None = None,
     report_on: str | None = None,
 ) -> Pick:
-    usable = [name for name in sheet.columns if sheet.has_scores(name)]
+    usable = [name for name in lookup.columns if lookup.has_scores(name)]
     if not usable:
         raise InputError("picking a checkpoint needs a metric with per-pair values")
-    kinds = {sheet.columns[name].kind: name for name in reversed(usable)}
+    kinds = {lookup.columns[name].kind: name for name in reversed(usable)}
     # ID retrieval saturates early, after which it cannot tell checkpoints apart.
     metric = metric or kinds.get("overall") or kinds.get("id_similarity") or usable[0]
     if metric not in usable:
         raise InputError(f"--pick: {unknown('metric with per-pair values', metric, usable)}")
-    first, second = _parts(sheet.results.pairs, pick_on, report_on)
-    scores = {name: sheet.scores(name, metric).where(first.rows) for name in methods}
+    first, second = _parts(lookup.results.pairs, pick_on, report_on)
+    scores = {name: lookup.scores(name, metric).where(first.rows) for name in methods}
     scores = {name: own for name, own in scores.items() if own.n_scored}
     if not scores:
         raise InputError(f"--pick {metric}: no checkpoint has a value on {first.name}")
-    picked = {name: own.estimate() for name, own in filled(sheet.columns[metric], scores).items()}
+    picked = {name: own.estimate() for name, own in filled(lookup.columns[metric], scores).items()}
     counts = {name: own.n_scored for name, own in scores.items()}
-    best = leaders(sheet.columns[metric], picked, counts)[0]
-    reported = {name: sheet.scores(best, name).where(second.rows).estimate() for name in usable}
+    best = leaders(lookup.columns[metric], picked, counts)[0]
+    reported = {name: lookup.scores(best, name).where(second.rows).estimate() for name in usable}
     return Pick(best, metric, first, second, picked, reported)
 
 

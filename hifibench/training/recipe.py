@@ -1,18 +1,16 @@
-"""The keys that every recipe has, and finding a recipe by name."""
+"""What a recipe must do, and finding one by name."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from pydantic import NonNegativeInt, PositiveInt
-
 from ..cache.store import Cache
 from ..core.documents import assign, read_document
 from ..core.errors import InputError, unknown
-from ..core.plugins import Plugin, registered
+from ..core.plugins import registered
 from ..core.settings import validate
-from .evaluation import Evaluation
+from .settings import LoopSettings
 
 if TYPE_CHECKING:
     from .trainer import Trainer
@@ -21,20 +19,10 @@ if TYPE_CHECKING:
 _SCHEDULE = {"steps", "log_every", "save_every", "sample_every", "snapshot_every", "evaluation"}
 
 
-class Recipe(Plugin):
+class Recipe(LoopSettings):
     family = "trainers"
 
     role: ClassVar[Literal["generator", "detector"]] = "generator"  # names OUT/<role>.safetensors
-
-    steps: PositiveInt  # of each stage
-    batch_size: PositiveInt  # over all processes
-    seed: NonNegativeInt = 0
-    precision: Literal["fp32", "bf16"] = "fp32"
-    log_every: PositiveInt = 50
-    save_every: PositiveInt = 1000
-    sample_every: PositiveInt = 1000
-    snapshot_every: PositiveInt | None = None
-    evaluation: Evaluation | None = None
 
     def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
         """Read the data, keeping what is slow in the cache, and build the networks on `device`.

@@ -79,7 +79,11 @@ def save_state(out: Path, recipe: Recipe, trainer: Trainer[Any], position: Posit
     header = Header(
         role="state",
         kind=recipe.kind,
-        settings={"position": asdict(position), "data": key_of(trainer.fingerprint)},
+        settings={
+            "position": asdict(position),
+            "data": key_of(trainer.fingerprint),
+            "data_version": trainer.fingerprint_version,
+        },
         step=position.total,
         recipe=recipe.fixed(),
     )
@@ -91,7 +95,9 @@ def save_state(out: Path, recipe: Recipe, trainer: Trainer[Any], position: Posit
 
 def restore_state(out: Path, state: State, trainer: Trainer[Any]) -> Position:
     header, tensors = state
-    if header.settings["data"] != key_of(trainer.fingerprint):
+    if header.settings.get("data_version", 1) != trainer.fingerprint_version:
+        log.warning("%s identifies its data in an earlier way, so that is not checked.", out)
+    elif header.settings["data"] != key_of(trainer.fingerprint):
         raise InputError(f"{out} was trained on other data or frozen networks. {_ELSEWHERE}")
     for name, learner in trainer.learners.items():
         learner.restore(under(name, tensors))

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..core.hashing import seed_of
 from .learner import Learner
-from .recipe import Recipe
+from .settings import LoopSettings
 
 
 class NotFinite(ArithmeticError):
@@ -20,7 +20,7 @@ class NotFinite(ArithmeticError):
 
 @dataclass(frozen=True)
 class Step:
-    recipe: Recipe
+    recipe: LoopSettings
     stage: str
     number: int  # within the stage, from 1
     device: torch.device

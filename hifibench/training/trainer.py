@@ -18,6 +18,7 @@ class Trainer(ABC, Generic[B]):
 
     learners: Mapping[str, Learner[nn.Module]]  # of every stage
     fingerprint: Any  # the content of the data and of frozen networks, as JSON-like values
+    fingerprint_version = 1  # raise it if the same data gets another fingerprint
     stages: Sequence[str] = ("train",)  # each runs for the recipe's `steps`
 
     def begin(self, stage: str) -> None:

@@ -38,9 +38,10 @@ def download(url: str, folder: Path, name: str, show_progress: bool) -> Path:
                 fruitless = 0 if _arrived(folder) > most else fruitless + 1
                 most = max(most, _arrived(folder))
                 if fruitless == PATIENCE or status in (401, 403, 404, 410):
-                    cause = "no connection" if "ConnectionError" in type(error).__name__ else error
+                    unreachable = "ConnectionError" in type(error).__name__
+                    cause = "no connection" if unreachable else str(error).partition("\n")[0]
                     raise InputError(f"could not download {url}: {cause}") from None
-                if _refuses_to_resume(error):
+                if "byte range" in str(error) and _cannot_resume(url, _arrived(folder)):
                     for partial in folder.iterdir():
                         partial.unlink()
                 time.sleep(PAUSE_SECONDS * (2**fruitless // 2))
@@ -51,8 +52,17 @@ def _arrived(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.iterdir())
 
 
-def _refuses_to_resume(error: Exception) -> bool:
-    return "range" in str(error).lower()
+def _cannot_resume(url: str, start: int) -> bool:
+    """gdown says the same of a host that is only busy, for which what has arrived must be kept."""
+    import requests
+
+    headers = {"Range": f"bytes={start}-", "Accept-Encoding": "identity"}
+    try:
+        with requests.get(_address(url), headers=headers, stream=True, timeout=60) as response:
+            is_page = response.headers.get("Content-Type", "").startswith("text/html")
+            return response.status_code == 416 or (response.status_code == 200 and not is_page)
+    except OSError:
+        return False
 
 
 def _address(url: str) -> str:

@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 
 import torch
 
-_MAGIC = pickle.dumps(0x1950A86A20F9469CFC6C, protocol=2)
+_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")  # the first thing that is pickled
 _LAYER_HOMES = ("torch.nn.modules.", "network.", "pretrainedmodels.models.")
 _STORAGES = {
     "FloatStorage": torch.float32,
@@ -91,7 +91,7 @@ class _Unpickler(pickle.Unpickler):
 
 def is_legacy(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(len(_MAGIC)) == _MAGIC
+        return (start := file.read(32)).startswith(pickle.PROTO) and _MAGIC in start
 
 
 def read_legacy(path: Path, layers: bool) -> Any:

@@ -8,8 +8,14 @@ import onnxruntime
 from ..core.arrays import Array
 from ..core.devices import operation_threads
 from ..core.errors import InputError
+from ..core.progress import log
 from .catalogue import Weighted
 from .onnx_files import external_data
+
+CUDA_ADVICE = (
+    "To use the GPU, install the onnxruntime-gpu that is built for torch's CUDA: "
+    "pip uninstall -y onnxruntime onnxruntime-gpu && pip install onnxruntime-gpu"
+)
 
 
 def has_cuda() -> bool:
@@ -45,6 +51,10 @@ class Session:
             self._session = onnxruntime.InferenceSession(graph, options, providers)
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise InputError(f"{path}: not an ONNX model that can be opened: {error}") from None
+        if len(providers) > 1 and "CUDAExecutionProvider" not in self._session.get_providers():
+            log.warning(
+                "%s runs on the CPU: ONNX Runtime could not start CUDA. %s", path, CUDA_ADVICE
+            )
         inputs = self._session.get_inputs()
         if len(inputs) != 1:
             raise InputError(f"{path}: expected a model with one input, not {len(inputs)}")

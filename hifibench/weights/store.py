@@ -8,6 +8,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from ..cache.plugins import named_files
 from ..cache.store import Cache
 from ..core.errors import InputError
 from ..core.files import scratch_name, weights_root, write_whole
@@ -43,7 +44,7 @@ def verified_digests(part: Weighted, cache: Cache) -> list[str]:
     if folder is not None and folder.name != key_of(digests):
         raise InputError(
             f"{folder}: these files have changed since they were stored. "
-            f"Delete that folder, then fetch or add {part.kind} again."
+            f"Add {part.kind} again, or delete that folder and fetch it."
         )
     return digests
 
@@ -64,7 +65,7 @@ def record_fetched(name: str, digests: Sequence[str]) -> None:
 def fingerprint(part: Weighted, cache: Cache) -> dict[str, Any]:
     """The plug-in's description, with its files' content in place of their paths."""
     settings = {key: value for key, value in part.describe().items() if key != "files"}
-    return {**settings, "weights": verified_digests(part, cache)}
+    return {**settings, **named_files(part, cache), "weights": verified_digests(part, cache)}
 
 
 def add(name: str, files: Sequence[Path]) -> None:
@@ -87,12 +88,18 @@ def storing(name: str) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch
-        key = key_of(sorted(sha256(file) for file in scratch.rglob("*") if file.is_file()))
+        key = _content_key(scratch)
+        if (home / key).exists() and _content_key(home / key) != key:
+            shutil.rmtree(home / key)  # damaged since it was stored
         if not (home / key).exists():
             scratch.rename(home / key)
         write_whole(home / "current", key.encode())
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _content_key(folder: Path) -> str:
+    return key_of(sorted(sha256(file) for file in folder.rglob("*") if file.is_file()))
 
 
 _PLACEHOLDERS: Mapping[bytes, str] = {

@@ -75,6 +75,11 @@ def _why_refused(path: Path, error: Exception) -> str:
             f"holds a pickled Python object ({named[1]}), which cannot be loaded without running "
             f"code. {advice}"
         )
+    if "Unsupported operand" in str(error) and zipfile.is_zipfile(path):
+        return (
+            "was saved with a pickle protocol that torch's safe loader does not read, or its "
+            f"pickle is damaged. {advice}"
+        )
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             names = {name.rpartition("/")[2] for name in archive.namelist()}

@@ -17,14 +17,15 @@ from support.upstream import shots, slices
 
 from hifibench import InputError
 from hifibench.baselines.common import data
-from hifibench.baselines.common.data import Faces
+from hifibench.baselines.common.data import TrainingFaces
+from hifibench.baselines.common.framing import Framing
 from hifibench.baselines.common.frozen import Frozen
 from hifibench.baselines.common.masks import Masker
-from hifibench.baselines.common.settings import FaceData, Framing, Masks
+from hifibench.baselines.common.settings import FaceData, Masks
 from hifibench.cache.store import Cache
 from hifibench.faces.align import AlignedCrop
 from hifibench.faces.face import Face
-from hifibench.networks.deep3d import deep3d_crop
+from hifibench.networks.deep3d import Deep3dCrop
 from hifibench.networks.network import Network, TorchNetwork
 from hifibench.weights.catalogue import Resource
 from hifibench.weights.fetch import obtain
@@ -34,7 +35,7 @@ SMALL = Framing(size=32)
 
 def faces_in(root, **settings):
     with Cache() as cache:
-        return Faces(root, FaceData(**settings), SMALL, cache, "cpu")
+        return TrainingFaces(root, FaceData(**settings), SMALL, cache, "cpu")
 
 
 def tensor_of(pixels):
@@ -67,7 +68,7 @@ def test_a_folder_is_a_person_only_if_its_faces_agree(tmp_path):
             save(tmp_path / folder / f"{shot}.png", frame_of(person, shot))
     framing = Framing(size=128)
     with Cache() as cache:
-        faces = Faces(tmp_path, FaceData(mirror=True), framing, cache, "cpu")
+        faces = TrainingFaces(tmp_path, FaceData(mirror=True), framing, cache, "cpu")
         faces.identities(Frozen(Network.named("dlib"), framing))
     sources, targets, _ = faces.pairs(np.random.default_rng(0), 500, 1)
     assert (sources // 10 == targets // 10).all()
@@ -147,9 +148,9 @@ def test_the_london_layout_is_not_two_people(tmp_path):
     assert torch.equal(faces_in(tmp_path, people="001..002").images([0]), faces.images([1]))
 
 
-class Deep3dCrop(TorchNetwork):
+class Deep3dInput(TorchNetwork):
     def build(self, files):
-        return deep3d_crop, torch.nn.Identity()
+        return Deep3dCrop(), torch.nn.Identity()
 
 
 @pytest.mark.parametrize("size", [256, 512])
@@ -157,7 +158,7 @@ def test_recropping_gives_each_network_its_own_crop(tddfa, size):
     framing = Framing(size=size)
     crop = cv2.GaussianBlur(framing.crop()(*next(shots())), (0, 0), size / 256)
     face = Face.around(np.array(framing.crop().template))
-    for network in (Network.named("dlib"), tddfa, Deep3dCrop(kind="crop")):
+    for network in (Network.named("dlib"), tddfa, Deep3dInput(kind="crop")):
         helper = Frozen(network, framing)
         expected = tensor_of(network.build(obtain(network))[0](crop, face))
         inside = (expected.sum(1, keepdim=True) > 0).float()  # beyond the crop, theirs is black

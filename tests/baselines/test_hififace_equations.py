@@ -8,11 +8,10 @@ from torch import nn
 
 from hifibench.baselines.common.adversarial import as_fake, as_real, r1_penalty
 from hifibench.baselines.common.frozen import Frozen
-from hifibench.baselines.hififace.generator import Layout
 from hifibench.baselines.hififace.identity import ShapeAwareIdentity
 from hifibench.baselines.hififace.losses import Batch, Objective
-from hifibench.baselines.hififace.network import Generator, Result
-from hifibench.baselines.hififace.trainer import Losses
+from hifibench.baselines.hififace.network import GeneratorNet, Result
+from hifibench.baselines.hififace.settings import Layout, Losses
 from hifibench.networks.network import TorchNetwork
 
 SOURCE, TARGET = (0.8, 0.6, 0.0), (0.0, 0.3, 0.4)
@@ -141,7 +140,7 @@ def test_the_discriminator_losses():
 )
 def test_fusion(fusion, fused, image, low):
     layout = Layout(framing={"size": 32}, encoder=(1,) * 4, upsampling=(1, 1), fusion=fusion)
-    net, seen = Generator(layout, 2), []
+    net, seen = GeneratorNet(layout, 2), []
     outputs = {
         net.decoder[-1]: 4,
         net.sigma: 8,

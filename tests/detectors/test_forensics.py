@@ -14,7 +14,7 @@ from hifibench.datasets.dataset import Dataset
 from hifibench.detectors.blending import self_blend
 from hifibench.detectors.examples import training_pairs
 from hifibench.faces.align import ARCFACE_112
-from hifibench.faces.face import Face, Shot
+from hifibench.faces.face import Face, FaceImage
 from hifibench.media.degradations import Degradation
 
 AUC = {"auc": {"kind": "auc", "network": "mine"}}
@@ -178,7 +178,7 @@ def test_equalise_passes_every_frame_through_h264_and_targets_still_give_50(tree
 
 
 def test_a_self_blend_differs_from_its_real_only_on_the_face():
-    real = Shot(frame_of(0, zoom=0.8), Face.around(np.array(ARCFACE_112) * 0.8 + (72, 32)))
+    real = FaceImage(frame_of(0, zoom=0.8), Face.around(np.array(ARCFACE_112) * 0.8 + (72, 32)))
     for seed in range(20):
         outer, fake = self_blend(real, np.random.default_rng(seed))
         changed = np.abs(outer.astype(int) - fake).max(axis=2)

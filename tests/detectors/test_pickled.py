@@ -105,7 +105,7 @@ def test_a_foreign_callable_is_refused_and_does_not_run(place, tmp_path):
         magic = torch.serialization.MAGIC_NUMBER
         path.write_bytes(pickle.dumps(magic, protocol=2) + pickle.dumps(call, protocol=2))
     refusal = hifibench("weights", "add", "ffpp-xception", path, status=2)
-    assert "eval, which is not allowed" in " ".join(refusal.err.split())
+    assert "eval), which cannot be loaded without running code" in " ".join(refusal.err.split())
     assert not mark.exists()
     pickle.loads(pickle.dumps(call))
     assert mark.exists()  # so an ordinary unpickler would have run it

@@ -41,6 +41,8 @@ def server(empty_weights, monkeypatch):
                 return self.send_error(404)
             content = server.files[name]
             start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.resumes else 0
+            if start and next(server.busy, False):
+                return self.send_error(503)
             self.send_response(206 if start else 200)
             if start:
                 self.send_header(
@@ -70,6 +72,7 @@ def server(empty_weights, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.broken, server.requests, server.publish = {}, set(), [], publish
     server.resumes, server.shares, server.starts = True, iter(()), []  # bytes before each drop
+    server.busy = iter(())
     monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
     server.url = f"http://127.0.0.1:{server.server_port}/"
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -146,6 +149,14 @@ def test_the_next_command_resumes(server):
     server.shares = itertools.chain([99, 3_000_000], itertools.repeat(0))
     assert "resumes" in cli("weights", "fetch", "ffpp-splits", status=2).err
     server.shares, server.starts = iter(()), []
+    cli("weights", "fetch", "ffpp-splits")
+    assert stored("ffpp-splits") == LONG
+    assert max(server.starts) > 2_000_000
+
+
+def test_a_busy_host_does_not_cost_what_has_arrived(server):
+    server.publish(Splits, LONG)
+    server.shares, server.busy = iter([99, 3_000_000]), iter([True] * 3)
     cli("weights", "fetch", "ffpp-splits")
     assert stored("ffpp-splits") == LONG
     assert max(server.starts) > 2_000_000
@@ -258,3 +269,8 @@ def test_stored_weights_that_change_are_refused(people, shared, empty_weights):
         file.write(b"changed")
     with pytest.raises(hifibench.InputError, match="have changed since"):
         hifibench.run(protocol)
+    assert (
+        "FAILED sface" in cli("doctor", "demo", "--set", "metrics.id.network=sface", status=2).out
+    )
+    cli("weights", "add", "sface", shared / "weights/sface.onnx")
+    assert hifibench.run(protocol).value("m", "id") == 100

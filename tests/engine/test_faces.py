@@ -16,9 +16,10 @@ from support.cli import hifibench as cli
 from support.faces import folder_protocol, frame_of, orl, pixels_of, save, write_csv
 
 import hifibench
-from hifibench.faces.align import ARCFACE_112, paste_back, portrait, similarity, transform
+from hifibench.faces.align import ARCFACE_112, paste_back, portrait
 from hifibench.faces.face import Face, largest
 from hifibench.faces.finder import Finder
+from hifibench.faces.warps import similarity, transform
 from hifibench.networks.landmarks import MEAN_FACE
 from hifibench.networks.network import Network
 from hifibench.weights.store import locate

@@ -18,9 +18,11 @@ from support.seeded_weights import add_seeded
 from support.upstream import assert_parity
 
 import hifibench
-from hifibench.cache.shelf import Shelf
 from hifibench.cache.store import Cache
-from hifibench.engine.extractor import load_model
+from hifibench.cache.table import CacheTable
+from hifibench.engine import embedding
+from hifibench.engine.embedding import load_model
+from hifibench.networks.dlib import Dlib
 from hifibench.networks.exported import exported_forward
 from hifibench.networks.network import Network
 from hifibench.networks.runtime import torch_forward
@@ -30,8 +32,10 @@ CROPS = np.random.default_rng(0).integers(0, 256, (7, 8, 8, 3), np.uint8)
 
 
 def test_the_exported_path_gives_the_eager_summary(people, empty_cache, monkeypatch):
+    monkeypatch.setattr(embedding, "EXPORT_PAIRS", 1)
+    monkeypatch.setattr(Dlib, "exportable", True)
     exported = hifibench.run(folder_protocol(people, methods=METHODS))
-    assert sum(file.stat().st_size for file in empty_cache.glob("shelves/graphs/*/*")) > 20e6
+    assert sum(file.stat().st_size for file in empty_cache.glob("tables/graphs/*/*")) > 20e6
     monkeypatch.setenv("HIFIBENCH_EAGER", "1")
     eager = hifibench.run(folder_protocol(people, methods=METHODS))
     assert eager.record.computed["dlib"] == 12
@@ -57,17 +61,18 @@ def test_the_exported_path_gives_the_eager_summary(people, empty_cache, monkeypa
 def test_the_engines_cpu_path_passes_the_parity_fixtures(kind, empty_cache):
     add_seeded(kind)
     network = Network.named(kind)
-    model, values = load_model(network, Cache(), "cpu"), network.outputs.get("fake", slice(None))
+    model = load_model(network, Cache(), "cpu", network.is_exportable())
+    values = network.outputs.get("fake", slice(None))
     assert_parity(kind, lambda crops: model.forward(crops)[:, values])
-    assert any(empty_cache.glob("shelves/graphs/*/*")) == (kind not in ("dfdc-b7", "sbi"))
+    assert any(empty_cache.glob("tables/graphs/*/*")) == (kind not in ("cosface", "dfdc-b7", "sbi"))
 
 
-def test_a_module_that_tracing_gets_wrong_stays_in_torch():
+def test_a_module_that_branches_on_its_data_stays_in_torch():
     class Branching(torch.nn.Module):
         def forward(self, images):
-            return images.mean((2, 3)) * (2 if images.max() > 0 else 1)
+            return images.mean((2, 3)) * (2 if images.std() > 0.28 else 1)  # as no trial image does
 
-    found = exported_forward(Branching(), "branching", Shelf(None))(CROPS)
+    found = exported_forward(Branching(), CROPS.shape[1:], "branching", CacheTable(None))(CROPS)
     np.testing.assert_allclose(found, 2 * CROPS.mean((1, 2)) / 255, rtol=1e-5)
 
 
@@ -112,7 +117,7 @@ def torchrun(protocol, out):
 
 def wait_until_working(cache):
     deadline = time.monotonic() + 300
-    while not any(cache.glob("shelves/graphs/*/*.arrow")):
+    while not any(cache.glob("tables/tracks/*/*.arrow")):
         assert time.monotonic() < deadline
         time.sleep(0.02)
 

@@ -41,7 +41,7 @@ def job(people, tmp_path_factory):
 @pytest.mark.parametrize("damage", ["flip", "cut", "empty"])
 def test_damaged_shards_are_computed_again(job, tmp_path, empty_cache, damage):
     cli("run", job[0], "--out", tmp_path / "run")
-    for file in empty_cache.glob("shelves/*/*/*"):
+    for file in empty_cache.glob("tables/*/*/*"):
         content = bytearray(file.read_bytes())
         content[len(content) * 6 // 10] ^= 0x40
         file.write_bytes({"flip": content, "cut": content[:-40], "empty": b""}[damage])
@@ -115,9 +115,9 @@ def test_a_fault_between_hashing_and_reading_is_never_cached(
             "moved": live.unlink,
             "read error": lambda: patch.setattr("PIL.Image.open", failing),
         }
+        patch.setattr(Warp, "load", lambda *_: (faults[fault](), warp)[1])  # between the two
         hifibench.run(
-            folder_protocol(people),
-            methods={"first": lambda s, t: faults.pop(fault)() and None, "m": live.parent},
+            folder_protocol(people), methods={"first": {"kind": "warp"}, "m": live.parent}
         )
     assert hifibench.run(folder_protocol(people), methods={"m": kept}).samples.at[0, "id"] == 100
 
@@ -149,7 +149,7 @@ def test_ctrl_c_keeps_the_finished_work(job, empty_cache, request):
     with pytest.raises(KeyboardInterrupt):
         hifibench.run(job[0], methods={"m": interrupted})
     again = hifibench.run(job[0])
-    assert again.record.computed["faces"] == 1
+    assert again.record.computed["faces"] <= 6  # the swaps; the real frames are kept
     pd.testing.assert_frame_equal(again.samples, job[1].samples, atol=1e-3)
 
 
@@ -199,8 +199,8 @@ def test_fifty_kills_in_a_row_lose_nothing(job, tmp_path, empty_cache):
         return process
 
     def forget():
-        for purpose in ("features", "faces", "columns", "pictures"):
-            shutil.rmtree(empty_cache / "shelves" / purpose, ignore_errors=True)
+        for purpose in ("features", "tracks", "columns", "thumbnails"):
+            shutil.rmtree(empty_cache / "tables" / purpose, ignore_errors=True)
 
     start().join()
     forget()
@@ -209,13 +209,13 @@ def test_fifty_kills_in_a_row_lose_nothing(job, tmp_path, empty_cache):
     duration, chance, kills = time.monotonic() - began, random.Random(0), 0
     forget()
     while kills < 50:
-        finished = set(empty_cache.glob("shelves/*/*/[!.]*"))
+        finished = set(empty_cache.glob("tables/*/*/[!.]*"))
         process = start()
         process.join(chance.uniform(0, duration))
         process.kill()
         process.join()
         assert process.exitcode in (0, -signal.SIGKILL)
-        assert finished <= set(empty_cache.glob("shelves/*/*/[!.]*"))
+        assert finished <= set(empty_cache.glob("tables/*/*/[!.]*"))
         assert_same(tmp_path / "run", job[1])
         kills += process.exitcode != 0
         if process.exitcode == 0:

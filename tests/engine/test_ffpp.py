@@ -291,6 +291,7 @@ def kaggle_copy(tree, root):
 def test_kaggles_layout_with_the_released_videos_beside_it(tree, tmp_path, nesting, ending):
     root = kaggle_copy(tree, tmp_path / nesting)
     shutil.copytree(tree / "splits", tmp_path, dirs_exist_ok=True)
+    write_video(tmp_path / "HifiFace/docs/000_003_h264.mp4", video_of(1, 5))  # their repository
     (released := tmp_path / "FF++_HifiFace/videos").mkdir(parents=True)
     for pair in PAIRS:
         shutil.copy(root / f"Deepfakes/{pair}.mp4", released / f"{pair}{ending}.mp4")
@@ -308,6 +309,10 @@ def test_kaggles_copy_is_not_taken_for_another_compression(tree, tmp_path):
     assert len(table(root / "original").pairs) == 40
     with pytest.raises(hifibench.InputError, match=r"dataset\.compression=c23"):
         table(root, compression="c40")
+    nested = kaggle_copy(tree, tmp_path / "FaceForensics++_C40/FaceForensics++").parent
+    assert len(table(nested, compression="c40").pairs) == 40
+    with pytest.raises(hifibench.InputError, match=r"dataset\.compression=c40"):
+        table(nested)
 
 
 def test_deepfakebenchs_crops_are_named(tree, tmp_path):

@@ -18,7 +18,7 @@ from hifibench.baselines.faceinpainter import survey
 from hifibench.baselines.faceinpainter.dictionaries import match, part_patches
 from hifibench.baselines.faceinpainter.geometry import part_boxes
 from hifibench.baselines.faceinpainter.settings import Augmentation
-from hifibench.baselines.faceinpainter.training import FaceInpainterTrainer
+from hifibench.baselines.faceinpainter.trainer import FaceInpainterTrainer
 from hifibench.cache.store import Cache
 from hifibench.training.recipe import load_recipe
 from hifibench.training.step import Step

@@ -128,3 +128,11 @@ def test_pixels_that_are_not_square(master, tmp_path, suffix):
 def test_nearly_square_pixels_are_not_resampled(master, tmp_path):
     ffmpeg("-i", master, "-vf", "setsar=r=255/256:max=256", tmp_path / "a.mp4")
     assert assert_as_shown(tmp_path / "a.mp4").shape[1:3] == (192, 256)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_a_video_that_was_trimmed_where_intra_refresh_begins(master, tmp_path, suffix):
+    refresh = "keyint=10:intra-refresh=1:bframes=0:scenecut=0"
+    ffmpeg("-i", master, "-x264-params", refresh, long := tmp_path / "long.mp4")
+    ffmpeg("-ss", 0.5, "-i", long, "-c", "copy", path := tmp_path / f"a.{suffix}")
+    assert len(assert_as_shown(path)) < 28

@@ -173,3 +173,11 @@ def inks_profile():
 def test_cmyk_goes_through_its_profile(tmp_path, name):
     Image.new("CMYK", (16, 16), (255, 0, 0, 0)).save(tmp_path / name, icc_profile=inks_profile())
     assert np.ptp(read_image(tmp_path / name)) < 4  # without it, cyan
+
+
+def test_unusual_grey_tiffs(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", ~(GREY.astype(np.uint16) * 257), photometric="miniswhite")
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), np.dstack([GREY] * 3))
+    tifffile.imwrite(tmp_path / "a.tif", GREY.astype(np.int8))
+    with pytest.raises(InputError, match="signed"):
+        read_image(tmp_path / "a.tif")

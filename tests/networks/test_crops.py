@@ -6,15 +6,16 @@ from support.upstream import assert_crops_match, shots
 
 from hifibench.detectors import ffpp_xception
 from hifibench.detectors.dfb_xception import DFB_CROP
-from hifibench.detectors.dfdc_b7 import dfdc_crop
-from hifibench.detectors.sbi import sbi_crop
-from hifibench.faces.align import ARCFACE_112, invert, similarity, transform
+from hifibench.detectors.dfdc_b7 import DfdcCrop
+from hifibench.detectors.sbi import SbiCrop
+from hifibench.faces.align import ARCFACE_112
 from hifibench.faces.boxes import DLIB_CNN, DLIB_HOG, Square
 from hifibench.faces.face import Face
+from hifibench.faces.warps import invert, similarity, transform
 from hifibench.networks import hopenet
-from hifibench.networks.deep3d import deep3d_crop
-from hifibench.networks.facenet import facenet_crop
-from hifibench.networks.ringnet import ringnet_crop
+from hifibench.networks.deep3d import Deep3dCrop
+from hifibench.networks.facenet import FaceNetCrop
+from hifibench.networks.ringnet import RingNetCrop
 
 # What dlib 20 finds on the astronaut, who was not part of the fit.
 ASTRONAUT_HOG = (175, 76, 265, 166)
@@ -22,9 +23,11 @@ ASTRONAUT_CNN = (165, 73, 263, 171)
 ASTRONAUT_DFB_POINTS = ((200, 98), (250, 100), (225, 127), (209, 139), (238, 151))
 
 
-@pytest.mark.parametrize(("name", "home"), [("hopenet", hopenet), ("ffpp-xception", ffpp_xception)])
-def test_crop_from_dlibs_box_matches_upstream(name, home):
-    assert_crops_match(name, lambda pixels, face: home.crop_from_dlib(pixels, face.box))
+@pytest.mark.parametrize(
+    ("name", "crop"), [("hopenet", hopenet.HopenetCrop), ("ffpp-xception", ffpp_xception.FfppCrop)]
+)
+def test_crop_from_dlibs_box_matches_upstream(name, crop):
+    assert_crops_match(name, crop(square=None))
 
 
 def test_square_scales_and_moves_by_the_mean_side():
@@ -33,18 +36,18 @@ def test_square_scales_and_moves_by_the_mean_side():
 
 
 @pytest.mark.parametrize(
-    ("square", "theirs", "crop", "home"),
+    ("square", "theirs", "crop"),
     [
-        (DLIB_HOG, ASTRONAUT_HOG, ffpp_xception.ffpp_crop, ffpp_xception),
-        (DLIB_CNN, ASTRONAUT_CNN, hopenet.hopenet_crop, hopenet),
+        (DLIB_HOG, ASTRONAUT_HOG, ffpp_xception.FfppCrop()),
+        (DLIB_CNN, ASTRONAUT_CNN, hopenet.HopenetCrop()),
     ],
 )
-def test_converted_box_is_nearer_to_dlibs_and_is_the_one_cropped(square, theirs, crop, home):
+def test_converted_box_is_nearer_to_dlibs_and_is_the_one_cropped(square, theirs, crop):
     pixels, face = next(shots())
     converted, dlibs = square.around(face.box), Face(np.array(theirs), face.points)
     assert dlibs.overlap(Face(converted, face.points)) > max(0.75, dlibs.overlap(face))
     np.testing.assert_array_equal(
-        crop(pixels, face), home.crop_from_dlib(pixels, converted.round())
+        crop(pixels, face), type(crop)(square=None)(pixels, Face(converted.round(), face.points))
     )
 
 
@@ -63,7 +66,7 @@ def test_fitted_template_is_nearer_to_deepfakebenchs_alignment():
 def test_ringnet_crop_frames_the_face_loosely_and_repeats_the_edge():
     pixels = np.full((200, 400, 3), 50, np.uint8)
     pixels[10:110, 100:200] = 255
-    crop = ringnet_crop(pixels, Face(np.array([100.0, 10, 200, 110]), np.zeros((5, 2))))
+    crop = RingNetCrop()(pixels, Face(np.array([100.0, 10, 200, 110]), np.zeros((5, 2))))
     rows, columns = np.nonzero(crop[..., 0] > 150)
     edges = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
     np.testing.assert_allclose(edges, [54.6, 67.8, 169.4, 182.6], atol=1.5)
@@ -74,13 +77,13 @@ def test_ringnet_crop_frames_the_face_loosely_and_repeats_the_edge():
 @pytest.mark.parametrize(
     ("crop", "side"),
     [
-        (hopenet.hopenet_crop, 224),
-        (ringnet_crop, 224),
-        (deep3d_crop, 224),
-        (facenet_crop, 160),
-        (ffpp_xception.ffpp_crop, 299),
-        (dfdc_crop, 380),
-        (sbi_crop, 380),
+        (hopenet.HopenetCrop(), 224),
+        (RingNetCrop(), 224),
+        (Deep3dCrop(), 224),
+        (FaceNetCrop(), 160),
+        (ffpp_xception.FfppCrop(), 299),
+        (DfdcCrop(), 380),
+        (SbiCrop(), 380),
     ],
 )
 def test_crop_keeps_its_size_wherever_the_face_is(crop, side, shift):

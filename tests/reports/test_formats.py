@@ -16,7 +16,7 @@ from support.swaps import AWKWARD
 
 from hifibench.render.api import compare, report
 from hifibench.render.plots import shape_errors
-from hifibench.results.scores import Sheet
+from hifibench.results.lookup import ResultLookup
 
 DRIVER = """<script>
 addEventListener("load", () => {
@@ -146,7 +146,7 @@ def test_figure_6_takes_the_200_pairs_that_differ_most_in_shape():
     run = simulated_run(methods, {"shape": FFPP_METRICS["shape"]}, 150, 2)
     hardest = run.references["shape"][:300].nlargest(200).index
     order = sorted(hardest, key=lambda row: ours[row])
-    (plot,) = shape_errors(Sheet(run))
+    (plot,) = shape_errors(ResultLookup(run))
     drawn = [line.get_ydata() for line in plot.figure.axes[0].lines]
     np.testing.assert_array_equal(drawn, [theirs[order], ours[order]])
 

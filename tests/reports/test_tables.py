@@ -11,20 +11,20 @@ from support.swaps import AWKWARD, score, write_swaps
 
 from hifibench import InputError
 from hifibench.render.api import report
+from hifibench.results.lookup import ResultLookup
 from hifibench.results.ranking import rank
-from hifibench.results.scores import Sheet
 
 POSE = {"pose": FFPP_METRICS["pose"]}
 LEVELS = {"pose": 2.5, "shape": 0.5, "expression": 0.2, "smd2": 9.0}
 
 
-def sheet(*runs, **options):
+def lookup(*runs, **options):
     text = report(*runs, format="csv", **options)
     return pd.read_csv(io.StringIO(text), index_col=0)
 
 
 def ranks(run):
-    notes = sheet(run)["Notes"]
+    notes = lookup(run)["Notes"]
     return [list(notes.index[notes.str.contains(word)]) for word in ("Best", "Not significantly")]
 
 
@@ -77,14 +77,14 @@ def test_a_split_shows_its_own_coverage_and_thin_rows_are_never_bold():
     }
     run = simulated_run(methods, metrics, 700, 1)
     assert ranks(run)[0] == ["whole"]
-    assert "70 of 100 pairs. Below min_coverage" in sheet(run)["Notes"]["thin split"]
+    assert "70 of 100 pairs. Below min_coverage" in lookup(run)["Notes"]["thin split"]
 
 
 def test_overall_fills_a_term_by_its_weight():
     values, metrics = np.linspace(1, 2, 100), {"smd2": FFPP_METRICS["smd2"]}
     metrics["smooth"] = {"kind": "overall", "terms": {"smd2": -1}}
     methods = {"picky": {"smd2": values, "lost": values > 1.97}, "whole": {"smd2": values}}
-    assert rank(Sheet(simulated_run(methods, metrics, 50, 2)), "smooth").best == ["whole"]
+    assert rank(ResultLookup(simulated_run(methods, metrics, 50, 2)), "smooth").best == ["whole"]
 
 
 def test_an_untested_lead_says_so():
@@ -136,7 +136,7 @@ def test_large_runs_rank_detection_by_the_exact_figure():
     ],
 )
 def test_named_tables_have_the_papers_columns(name, expected):
-    row = sheet(ffpp(cost={"macs": 102.4e9, "fps": 25}), table=name).loc["ours"]
+    row = lookup(ffpp(cost={"macs": 102.4e9, "fps": 25}), table=name).loc["ours"]
     for heading, value, (wanted, figure) in zip(row.index, row, expected.items(), strict=False):
         assert heading.startswith(wanted)
         assert value == pytest.approx(figure)
@@ -144,7 +144,7 @@ def test_named_tables_have_the_papers_columns(name, expected):
 
 def test_detector_columns_are_found_by_network_and_cover_all_pairs():
     run = ffpp(dict(reversed([m for m in FFPP_METRICS.items() if "_a" in m[0]])))
-    row = sheet(run, table="hififace-2").loc["ours"]
+    row = lookup(run, table="hififace-2").loc["ours"]
     assert [h.split(" ↓")[0] for h in row.index[:4]] == [
         "FF++ AUC",
         "FF++ AP",
@@ -173,7 +173,7 @@ def test_a_named_table_says_what_is_not_the_papers():
 
 
 def test_quoted_rows_are_labelled_and_never_ranked():
-    table = sheet(ffpp(), table="hififace-1", quoted=True)
+    table = lookup(ffpp(), table="hififace-1", quoted=True)
     assert table.loc["SimSwap (quoted)"].iloc[:5].tolist() == [92.83, 1.53, 0.54, 55.69, 31.17]
     assert list(table.index[table["Notes"].str.contains("Best")]) == ["ours", "theirs"]
 
@@ -183,7 +183,7 @@ def test_quoted_rows_are_labelled_and_never_ranked():
     [("faceinpainter-1", [1, -1, -1, 1], 13), ("faceinpainter-3", [1, -1, -1, -1, 1], 4)],
 )
 def test_quoted_rows_add_up_to_their_overall(name, signs, rows):
-    table = sheet(ffpp(), table=name, quoted=True).iloc[2:, : len(signs) + 1].dropna().to_numpy()
+    table = lookup(ffpp(), table=name, quoted=True).iloc[2:, : len(signs) + 1].dropna().to_numpy()
     assert len(table) == rows
     assert table[:, :-1] @ signs == pytest.approx(table[:, -1], abs=0.0051)
 
@@ -202,7 +202,7 @@ def test_quoted_rows_add_up_to_their_overall(name, signs, rows):
     ],
 )
 def test_marks_reach_their_own_row_in_a_named_table(change, mark, column):
-    notes = sheet(ffpp(**change), table="faceinpainter-1")["Notes"]
+    notes = lookup(ffpp(**change), table="faceinpainter-1")["Notes"]
     assert column in notes["ours"].partition(mark)[0].rpartition(". ")[2]
     assert mark in notes["ours"]
     assert mark not in notes["theirs"]
@@ -212,7 +212,7 @@ def test_marks_of_columns():
     run = ffpp()
     run.record.columns["pose"].official_weights = False
     run.record.columns["dfdc_auc"].trained_on_people = 3
-    notes = sheet(run)["Notes"]["ours"]
+    notes = lookup(run)["Notes"]["ours"]
     assert "Pose (°) ↓ hopenet; Overall ↑: The weights of hopenet are not known" in notes
     assert "dfdc-b7 was trained on 3 of the people" in notes
     assert (
@@ -222,7 +222,7 @@ def test_marks_of_columns():
 
 
 def test_real_outputs_get_their_marks(varied):
-    notes = sheet(varied)["Notes"]
+    notes = lookup(varied)["Notes"]
     assert list(notes.index[notes.str.contains("Near copies")]) == ["_lazy"]
     assert list(notes.index[notes.str.contains("Its codec")]) == ["_lazy"]
 
@@ -231,7 +231,7 @@ def test_runs_merge_by_signature(good, blurred, pairs, tmp_path):
     renamed = {"metrics.smd2": None, "metrics.sharpness": {"kind": "smd2"}}
     swaps = write_swaps(tmp_path / "swaps", pairs, blur=1)
     third = score(tmp_path / "third", {"other": swaps}, set=renamed, skip=["pose"])
-    table = sheet(good, blurred, third)
+    table = lookup(good, blurred, third)
     assert list(table.index) == ["ours (good)", "ours (blurred)", "other", "floor"]
     expected = [run.value("ours", "smd2") for run in (good, blurred, blurred)]
     assert table["SMD2 ↑"].iloc[:3].tolist() == pytest.approx(expected)
@@ -252,7 +252,7 @@ def test_slices_have_each_levels_mean_and_count():
     values = np.random.default_rng(0).random(200)
     run = simulated_run({"ours": {"pose": values}}, POSE, 100, 2)
     gender = pd.Series(["female", "male", "male", None] * 50, dtype="string")
-    table = sheet(replace(run, pairs=run.pairs.assign(gender=gender)), table="slices")
+    table = lookup(replace(run, pairs=run.pairs.assign(gender=gender)), table="slices")
     for level, rows in {
         "gender: male": gender.fillna("") == "male",
         "gender: not stated": gender.isna(),
@@ -263,9 +263,9 @@ def test_slices_have_each_levels_mean_and_count():
 
 
 def test_detectors_and_degradations(varied):
-    matrix = sheet(varied, table="detectors")
+    matrix = lookup(varied, table="detectors")
     assert matrix.loc[AWKWARD, "AUC (%) ↓ smooth"] == pytest.approx(varied.value(AWKWARD, "auc"))
-    swept = sheet(varied, table="degradations").set_index(["Degradation", "Method"])
+    swept = lookup(varied, table="degradations").set_index(["Degradation", "Method"])
     expected = varied.sweeps.set_index(["degradation", "method", "strength"])["value"]
     assert swept.loc[("noise", AWKWARD), "Strength 5"] == pytest.approx(
         expected["noise", AWKWARD, 5]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from safetensors.torch import save_file
 
-from hifibench.baselines.faceinpainter.training import FaceInpainterTrainer
-from hifibench.baselines.hififace.training import HifiFaceTrainer
+from hifibench.baselines.faceinpainter.trainer import FaceInpainterTrainer
+from hifibench.baselines.hififace.trainer import HifiFaceTrainer
 from hifibench.cli.main import main
 from hifibench.weights.checkpoints import prefixed
 

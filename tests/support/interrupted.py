@@ -5,7 +5,7 @@ import os
 import pandas as pd
 
 import hifibench
-from hifibench.cache import shelf
+from hifibench.cache import table
 
 
 def assert_same(folder, expected):
@@ -19,5 +19,5 @@ def assert_same(folder, expected):
 def run_saving_often(protocol, out, environment):
     """Writes shards all the time, so that a kill is likely to land in a write."""
     os.environ.update(environment)
-    shelf.SHARD_SECONDS = 0
+    table.SHARD_SECONDS = 0
     hifibench.run(protocol, out=out)

@@ -18,9 +18,9 @@ import hifibench as package
 from hifibench.cache.store import Cache
 from hifibench.datasets.dataset import Dataset
 from hifibench.faces.align import ARCFACE_112
-from hifibench.faces.face import Face, Shot
+from hifibench.faces.face import Face, FaceImage
 from hifibench.methods.decoys import with_wrong_sources
-from hifibench.methods.method import Method, Order, Supply
+from hifibench.methods.method import Method, SwapInput, SwapSet
 from hifibench.networks import exported
 from hifibench.networks.network import Network
 from hifibench.weights.checkpoints import read_checkpoint
@@ -98,13 +98,16 @@ def test_a_run_marks_the_training_and_tells_variants_apart(checkpoint, people):
 def test_a_wrong_source_is_a_third_person(people):
     with Cache() as cache:
         table = Dataset.named("folder", root=people).pair_table(cache)
-        echo = Supply(None, lambda order: (order.source().pixels, "none"))
-        supply = with_wrong_sources(echo, table, cache)
+    decoys = with_wrong_sources(SwapSet({}), table).decoys
     for pair in table.pairs:
-        order = Order(pair, None, None, lambda frame: (pixels_of(frame.file.path), "png"), "cpu")
-        given = supply.produce(order)[0]
-        (person,) = [path.stem for path in people.iterdir() if (pixels_of(path) == given).all()]
+        person = decoys[pair.pair_id].file.path.stem
         assert person not in (pair.source_identity, pair.target_identity)
+
+
+def test_wrong_sources_are_found_by_the_protocols_finder(checkpoint, people, empty_cache):
+    row = {"kind": "checkpoint", "path": checkpoint, "wrong_sources": True}
+    protocol = folder_protocol(people, swap_faces="target", methods={"a": row})
+    assert package.run(protocol, only=["smd2"]).record.computed["faces"] == 6
 
 
 def test_an_unchanged_rerun_does_not_import_torch(checkpoint, people):
@@ -178,8 +181,8 @@ def test_an_exported_generator_gives_the_same_pixels(checkpoint, monkeypatch):
     face = Face.around(np.array(ARCFACE_112) + np.array([80, 50]))
     eager, graph = (
         architecture.load(tensors, checkpoint, "cpu", export)(
-            Shot(frame_of(0), face), Shot(frame_of(1), face), 0
-        )
+            [SwapInput("", FaceImage(frame_of(0), face), FaceImage(frame_of(1), face), None)]
+        )[0]
         for export in (False, True)
     )
     assert np.abs(eager.astype(int) - frame_of(1)).max() > 20

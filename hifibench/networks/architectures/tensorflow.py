@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Forward
 from ...core.errors import InputError
 from ...weights.catalogue import pick
-from ..network import Forward
 
 _PARTS = ".meta", ".index", ".data-00000-of-00001"
 

@@ -72,7 +72,7 @@ class _Sketched(Aggregate):
 
 
 @dataclass(frozen=True)
-class Scores:
+class PairValues:
     """One method's values in one column. Arrays span the pair table, so replicates are paired."""
 
     weights: dict[str, float]  # of the terms: one, except in Overall
@@ -119,7 +119,7 @@ class Scores:
         return Overall(kind="overall", terms=self.weights).combine(parts, self.n_groups)
 
 
-class Sheet:
+class ResultLookup:
     """Looks up a run's figures and scores by method and metric. Controls come last."""
 
     def __init__(self, results: Results) -> None:
@@ -145,14 +145,14 @@ class Sheet:
     def has_scores(self, metric: str) -> bool:
         return all(self.columns[name].aggregate for name in terms(metric, self.columns[metric]))
 
-    def scores(self, method: str, metric: str) -> Scores:
+    def scores(self, method: str, metric: str) -> PairValues:
         weights = terms(metric, self.columns[metric])
         aggregates = tuple(a for name in weights if (a := self.columns[name].aggregate))
         values, references = (
             np.array([table[name][self._positions[method]] for name in weights], float)
             for table in (self._samples, self._references)
         )
-        return Scores(weights, aggregates, values, references, *self._codes)
+        return PairValues(weights, aggregates, values, references, *self._codes)
 
     def statuses(self, method: str) -> Array:
         return np.asarray(self._samples["status"][self._positions[method]])

@@ -26,7 +26,7 @@ COLUMNS = (
 )
 
 
-class Table(Dataset):
+class ListedPairs(Dataset):
     table: UserPath | None = None
 
     @property

@@ -1,0 +1,77 @@
+"""What passes from stage to stage."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..core.arrays import Array, Pixels
+from ..faces.batch import FrameBatch
+from ..faces.face import Face
+from ..media.failures import FrameError
+from ..methods.method import SwapInput
+from .jobs import ClipTask
+
+BATCH_BYTES = 256 << 20
+
+
+@dataclass(slots=True, eq=False)
+class Sample:
+    """One frame of a clip. Each stage fills in its part."""
+
+    task: ClipTask
+    position: int  # in the clip
+    # decode, and then generate
+    pixels: Pixels | None = None
+    codec: str = ""
+    error: FrameError | None = None
+    inputs: SwapInput | None = None  # of a swap that has yet to be made
+    digest: Array | None = None
+    # find, and then track
+    target_face: Face | None = None  # where a swap's face is expected, in its own pixels
+    found: Sequence[Face] = ()
+    face: Face | None = None
+    given: bool = False
+    # extract
+    values: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def row(self) -> int:
+        """Among the real frames or, for a swap, among the pairs."""
+        return self.task.clip.rows[self.position]
+
+    @property
+    def nbytes(self) -> int:
+        pixels = self.inputs.target.pixels if self.inputs and self.inputs.target else self.pixels
+        return 0 if pixels is None else pixels.nbytes
+
+
+@dataclass(eq=False)
+class Batch:
+    samples: list[Sample]
+    device: str
+
+    @cached_property
+    def frame_batches(self) -> list[tuple[FrameBatch, list[Sample]]]:
+        """The frames of each size, and their samples."""
+        by_size = defaultdict(list)
+        for sample in self.samples:
+            if sample.pixels is not None:
+                by_size[sample.pixels.shape].append((sample.pixels, sample))
+        return [
+            (FrameBatch([pixels for pixels, _ in group], self.device), [s for _, s in group])
+            for group in by_size.values()
+        ]
+
+
+def in_lists(samples: Iterable[Sample], count: int, nbytes: int) -> Iterator[list[Sample]]:
+    """Each list ends once it has so many samples, or so many bytes."""
+    taken, total = list[Sample](), 0
+    for sample in samples:
+        taken.append(sample)
+        total += sample.nbytes
+        if len(taken) >= count or total >= nbytes:
+            yield taken
+            taken, total = [], 0
+    if taken:
+        yield taken

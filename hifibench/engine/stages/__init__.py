@@ -1,0 +1,1 @@
+"""The stages that a frame passes, each taking a batch and returning it."""

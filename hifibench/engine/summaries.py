@@ -1,0 +1,106 @@
+"""What the frames show apart from any metric: statuses, sizes, codecs and near copies."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..faces.track import STATUSES, FaceTrack
+from ..networks.landmarks import head_angles
+from .extraction import Extracted, Extraction
+from .plan import Plan
+from .thumbnails import GREY
+
+OUTSIDE = "outside the splits that are scored"
+
+
+@dataclass(frozen=True)
+class RealSummary:
+    """The real side, pair by pair."""
+
+    exclusions: list[str | None]  # the reason
+    target_yaw: Array
+    target_face_size: Array
+    clip_keys: Array  # by real frame, as in `Extracted`, for their thumbnails
+    positions: Array
+    codec: str | None
+    device: str
+
+
+@dataclass(frozen=True)
+class SwapSummary:
+    """One method's swaps, pair by pair."""
+
+    statuses: list[str]
+    reasons: list[str | None]
+    target_differences: Array  # the mean absolute difference, in grey levels
+    clip_keys: Array
+    positions: Array
+    codec: str | None
+    scale: float | None
+
+
+def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
+    track = reals.track
+    failed = {
+        row: f"{plan.frames[row]}: {track.causes[row]}"
+        for row in np.flatnonzero(track.causes != "")
+    }
+    exclusions = [
+        (failed.get(target) or failed.get(source)) if scored else OUTSIDE
+        for target, source, scored in zip(
+            plan.target_rows, plan.source_rows, plan.scored_pairs, strict=True
+        )
+    ]
+    targets = track[plan.target_rows]
+    has_face = targets.ok & plan.scored_pairs
+    return RealSummary(
+        exclusions,
+        target_yaw=np.where(
+            has_face, head_angles(targets.records["points"])[:, 0].astype(float).round(2), np.nan
+        ),
+        target_face_size=np.where(has_face, np.sqrt(targets.areas).round(1), np.nan),
+        clip_keys=reals.clip_keys,
+        positions=reals.positions,
+        codec=_codec(plan, targets, plan.table.dataset.codec),
+        device=device,
+    )
+
+
+def summarise_swaps(method: str, swaps: Extracted, extraction: Extraction) -> SwapSummary:
+    plan, reals, track = extraction.plan, extraction.reals, swaps.track
+    grey, stored = extraction.extractors[GREY], plan.swaps[method].stored or {}
+    seen, differences = np.flatnonzero(track.has_pixels), np.full(len(track), np.nan)
+    for rows in np.split(seen, range(1024, len(seen), 1024)) if len(seen) else ():
+        own = swaps.matrix(grey, rows, np.uint8).astype(np.int16)
+        differences[rows] = np.abs(own - reals.matrix(grey, plan.target_rows[rows], np.uint8)).mean(
+            1
+        )
+    sizes = track.records["size"][seen] / reals.track.records["size"][plan.target_rows[seen]]
+    declared = plan.protocol.methods[method].codec or plan.swaps[method].codec
+    reasons = [
+        f"{stored.get(pair.pair_id, 'the swap')}: {cause}" if cause else None
+        for pair, cause in zip(plan.table.pairs, track.causes, strict=True)
+    ]
+    return SwapSummary(
+        statuses=[STATUSES[status] for status in track.records["status"].tolist()],
+        reasons=reasons,
+        target_differences=differences,
+        clip_keys=swaps.clip_keys,
+        positions=swaps.positions,
+        codec=_codec(
+            plan,
+            track,
+            plan.table.dataset.codec if plan.protocol.methods[method].copies else declared,
+        ),
+        scale=float(np.median(np.sqrt(sizes.prod(axis=1)))) if len(seen) else None,
+    )
+
+
+def _codec(plan: Plan, track: FaceTrack, declared: str | None) -> str | None:
+    """The commonest, or what the frames have been through if their files may not tell."""
+    counts = Counter(track.records["codec"][track.has_pixels].tolist())
+    if counts and declared and not plan.protocol.equalise:
+        return declared
+    return counts.most_common(1)[0][0].decode() if counts else None

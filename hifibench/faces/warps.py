@@ -1,0 +1,81 @@
+"""Affine maps of points and images. Maps are 2×3, and the first three functions take stacks."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..core.arrays import Array, Pixels
+from .face import Size, size_of
+
+
+def similarity(points: Array, onto: Array) -> Array:
+    """The least-squares rotation, scale and shift from `points` onto others."""
+    moving, fixed = (np.asarray(p, float) @ np.array([1, 1j]) for p in (points, onto))
+    centred = moving - moving.mean(axis=-1, keepdims=True)
+    turn = np.vecdot(centred, fixed) / np.vecdot(centred, centred)
+    shift = fixed.mean(axis=-1) - turn * moving.mean(axis=-1)
+    columns = np.stack([turn, turn * 1j, shift], axis=-1)
+    return np.stack([columns.real, columns.imag], axis=-2)
+
+
+def invert(matrix: Array) -> Array:
+    inverse = np.linalg.inv(matrix[..., :2])
+    return np.concatenate([inverse, -inverse @ matrix[..., 2:]], axis=-1)
+
+
+def transform(points: Array, matrix: Array) -> Array:
+    shift = matrix[..., 2] if matrix.ndim == 2 else matrix[:, None, :, 2]
+    return np.asarray(points @ matrix[..., :2].mT + shift)
+
+
+def smooth_warp(pixels: Pixels, matrix: Array, size: Size) -> Pixels:
+    """Bilinear, after a blur that grows with the reduction."""
+    if sigma := float(smoothing(matrix)):
+        pixels, matrix = _part_seen(pixels, matrix, size, 3 * sigma + 2)
+        pixels = cv2.GaussianBlur(pixels, (0, 0), sigma)
+    return cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def sharp_warp(pixels: Pixels, matrix: Array, size: Size) -> Pixels:
+    """Bicubic, after Lanczos's filter has made any large reduction."""
+    if (reduction := float(_reduction(matrix))) > 1.5:
+        part, matrix = _part_seen(pixels, matrix, size, 5 * reduction)
+        width, height = (max(1, round(side / reduction)) for side in size_of(part))
+        pixels = np.asarray(Image.fromarray(part).resize((width, height), Image.Resampling.LANCZOS))
+        matrix = invert(resized(invert(matrix), size_of(part), (width, height)))
+    return cv2.warpAffine(
+        pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )
+
+
+def resized(matrix: Array, old: Size, new: Size) -> Array:
+    """`matrix`, followed by resizing the image that it leads to."""
+    scale = np.divide(new, old)
+    scaled = matrix * scale[:, None]
+    scaled[:, 2] += (scale - 1) / 2  # coordinates are those of pixel centres
+    return np.asarray(scaled)
+
+
+def smoothing(matrices: Array) -> Array:
+    """The σ of the blur that keeps a warp from aliasing, or 0."""
+    sigmas = (_reduction(matrices) - 1) / 2
+    return np.where(sigmas > 0.1, sigmas, 0)
+
+
+def _reduction(matrices: Array) -> Array:
+    return np.asarray(abs(np.linalg.det(matrices[..., :2])) ** -0.5)
+
+
+def _part_seen(pixels: Pixels, matrix: Array, size: Size, margin: float) -> tuple[Pixels, Array]:
+    """The part of an image that a warp reads, and the matrix from that part."""
+    left, top, right, bottom = footprint(size, invert(matrix), size_of(pixels), margin)
+    shift = transform(np.array([left, top]), matrix)
+    return pixels[top:bottom, left:right], np.column_stack([matrix[:, :2], shift])
+
+
+def footprint(size: Size, matrix: Array, within: Size, margin: float) -> list[int]:
+    """The rectangle, never empty, that an image of `size` covers once it is moved by `matrix`."""
+    corners = transform(np.array([(0, 0), (size[0], 0), (0, size[1]), size]), matrix)
+    start = np.floor(corners.min(axis=0) - margin).clip(0, np.subtract(within, 1))
+    end = np.ceil(corners.max(axis=0) + margin).clip(start + 1, within)
+    return [int(edge) for edge in (*start, *end)]

@@ -1,0 +1,131 @@
+"""The GPU's way, a batch at a time in torch, gives the CPU's results. CI runs it on the CPU."""
+
+from collections import Counter
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from facenet_pytorch import MTCNN
+from skimage.data import astronaut
+from support.faces import folder_protocol, frame_of, people_folder
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import hifibench
+from hifibench.core import devices
+from hifibench.core.precision import full_precision
+from hifibench.core.workers import Workers
+from hifibench.detectors.dfdc_b7 import DfdcCrop
+from hifibench.detectors.ffpp_xception import FfppCrop
+from hifibench.detectors.sbi import SbiCrop
+from hifibench.faces.align import ARCFACE_112, ARCFACE_CROP, QUALITY_CROP, portrait
+from hifibench.faces.batch import FaceBatch, FrameBatch
+from hifibench.faces.boxes import Square, UprightCrop
+from hifibench.faces.device_crops import cut_batch
+from hifibench.faces.face import Face
+from hifibench.faces.finder import Finder
+from hifibench.networks.cosface import SPHEREFACE_CROP
+from hifibench.networks.deep3d import Deep3dCrop
+from hifibench.networks.dinov2 import Dinov2Crop
+from hifibench.networks.facenet import FaceNetCrop
+from hifibench.networks.hopenet import HopenetCrop
+from hifibench.networks.ringnet import RingNetCrop
+from hifibench.networks.tddfa import TddfaCrop
+
+CUDA = pytest.param(
+    "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+)
+CROPS = [
+    *(ARCFACE_CROP, SPHEREFACE_CROP, QUALITY_CROP, portrait("ffhq", 48), Dinov2Crop()),
+    *(HopenetCrop(), Deep3dCrop(), FaceNetCrop(), RingNetCrop(), TddfaCrop()),
+    *(
+        DfdcCrop(),
+        FfppCrop(),
+        SbiCrop(),
+        UprightCrop(Square(1.3), (64, 48)),
+        UprightCrop(None, (32, 32)),
+    ),
+]
+# These wait for the device, since the size or value of their result is needed at once.
+WAITING = ("nonzero", "_local_scalar_dense", "nms")
+
+
+@pytest.fixture(params=["cpu", CUDA])
+def device(request, monkeypatch):
+    monkeypatch.setattr(devices, "_UNBATCHED", ())
+    return request.param
+
+
+@pytest.mark.parametrize("crop", CROPS, ids=lambda crop: type(crop).__name__)
+def test_a_batch_of_crops_is_what_opencv_and_pillow_cut(crop, device):
+    """Faces of many sizes and angles, some of them over the frame's edge."""
+    frames, random, faces = (
+        [astronaut()[:400], astronaut()[::-1, ::-1][:400].copy()],
+        np.random.default_rng(0),
+        [],
+    )
+    for scale in (0.4, 0.7, 1, 1.5, 2.2, 3, 4, 5):
+        turn = cv2.getRotationMatrix2D((0, 0), random.uniform(-30, 30), scale)[:, :2]
+        faces.append(Face.around((np.array(ARCFACE_112) - 56) @ turn + random.uniform(0, 400, 2)))
+    rows = np.arange(len(faces)) % 2
+    with full_precision():
+        steps = crop.steps(FaceBatch.of(faces, (512, 400)))
+        found = cut_batch(FrameBatch(frames, device).tensor, rows, steps).cpu().numpy()
+    for row, face, cut in zip(rows, faces, found, strict=True):
+        difference = np.abs(crop(frames[row], face).astype(int) - cut)
+        assert difference.mean() < 0.3 and np.quantile(difference, 0.99) <= 2
+
+
+def test_a_batch_of_frames_has_facenet_pytorchs_faces(device):
+    frames = [frame_of(person, left=20 + 9 * person) for person in range(12)]
+    frames[3] = np.zeros_like(frames[3])
+    frames[5][:, 128:] = frame_of(20, left=140)[:, 128:]
+    with full_precision():
+        found = Finder.named("mtcnn").on_device(device)(FrameBatch(frames, device), range(1, 12))
+    reference = MTCNN(min_face_size=192 / 9)
+    for frame, faces in zip(frames[1:], found, strict=True):
+        boxes, _, points = reference.detect(frame, landmarks=True)
+        assert len(faces) == (0 if boxes is None else len(boxes))
+        for face in faces:
+            assert np.abs(points - face.points).max(axis=(1, 2)).min() < 0.01
+    assert Counter(map(len, found))[1] > 7
+
+
+def test_a_batched_run_gives_the_figures_of_a_plain_one(people, device, monkeypatch):
+    protocol = folder_protocol(people, methods={"warp": "warp", "floor": "copy-target"})
+    batched = hifibench.run(protocol, device=device, cache=False)
+    monkeypatch.setattr(devices, "_UNBATCHED", ("cpu",))
+    plain = hifibench.run(protocol, device="cpu")
+    pd.testing.assert_frame_equal(batched.summary, plain.summary, atol=2e-3, rtol=2e-3)
+
+
+class Counting(TorchDispatchMode):
+    def __init__(self, calls):
+        super().__init__()
+        self.calls = calls
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        self.calls[function.__name__.partition(".")[0]] += 1
+        return function(*arguments, **options or {})
+
+
+def test_calls_and_waits_grow_with_batches_and_not_with_frames(tmp_path, device, monkeypatch):
+    def count(people, batch_size):
+        calls, root = Counter(), people_folder(tmp_path / f"{people}", people)
+
+        def counted(self, work, items, ahead=0):
+            for item in items:
+                with Counting(calls):
+                    done = work(item)
+                yield done
+
+        monkeypatch.setattr(Workers, "map", counted)
+        protocol = folder_protocol(root, methods={"floor": "copy-target"})
+        hifibench.run(protocol, device=device, batch_size=batch_size, cache=False)
+        return calls.total(), sum(calls[name] for name in WAITING)
+
+    few, many, split = count(4, 32), count(32, 32), count(32, 4)
+    print(few, many, split)
+    assert many == few and 0 < few[1] < 20
+    assert split == (8 * few[0], 8 * few[1])
