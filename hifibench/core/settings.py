@@ -13,14 +13,14 @@ from .documents import Text
 from .errors import Problems, unknown
 
 
-def typed_path(text: str) -> Path:
+def typed_name(text: str) -> str:
     """A path as people type it, also on Windows."""
-    return Path(os.path.expanduser(text.replace("\\", "/")))  # noqa: PTH111 (this one never raises)
+    return os.path.expanduser(text.replace("\\", "/"))  # noqa: PTH111 (this one never raises)
 
 
 def _anchor(value: Any) -> Any:
     if isinstance(value, Text):
-        return value.folder / typed_path(value)
+        return value.folder / typed_name(value)
     return Path.cwd() / os.path.expanduser(value) if isinstance(value, str | Path) else value  # noqa: PTH111
 
 

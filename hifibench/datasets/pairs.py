@@ -3,13 +3,15 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import cache as remember
+from functools import partial
 from pathlib import Path
 
 from ..cache.store import Cache
 from ..core.errors import InputError, Problems, some
-from ..core.settings import UserPath, typed_path
+from ..core.settings import UserPath, typed_name
 from ..core.tables import Row, read_table
 from ..media.frames import Frame, MediaFile
 from .dataset import Dataset, Pair
@@ -24,6 +26,8 @@ COLUMNS = (
     "source_identity",
     "target_identity",
 )
+
+_Locate = Callable[[str], tuple[MediaFile, str]]
 
 
 class ListedPairs(Dataset):
@@ -44,7 +48,10 @@ class ListedPairs(Dataset):
         if not rows:
             raise InputError(f"{path}: the table has no rows")
         _check_columns(path, rows)
-        pairs = [self._pair(row) for row in rows]
+        locate, pairs = remember(partial(_locate, os.path.normpath(self.folder))), []
+        while rows:  # a row is let go as its pair is made, since tables can be long
+            pairs.append(_pair(rows.pop(), locate))
+        pairs.reverse()
         _check_pairs(path, pairs)
         names = {name for pair in pairs for name in (pair.source_identity, pair.target_identity)}
         kept = {*self.chosen(name for name in names if name), None}
@@ -54,37 +61,36 @@ class ListedPairs(Dataset):
                 groups[pair.group].append(pair)
         yield from groups.values()
 
-    def _pair(self, row: Row) -> Pair:
-        if re.search(r"[/\\\x00-\x1f]|^\.", row["pair_id"]):
-            raise InputError(f"{row.place}: the pair_id '{row['pair_id']}' cannot name a file")
-        target, target_identity = self._side(row, "target")
-        source, source_identity = self._side(row, "source") if row["source"] else (None, None)
-        if source and source.file.is_video and target.file.is_video:
-            group = " & ".join(sorted([self._name(source), self._name(target)]))
-        else:
-            group = row["target_identity"] or row["video"] or target_identity
-        slices = {name: cell or None for name, cell in row.cells.items() if name not in COLUMNS}
-        if row["split"]:
-            slices["split"] = row["split"].lower()
-        return Pair(
-            row["pair_id"],
-            row["group"] or group,
-            source,
-            target,
-            source_identity,
-            target_identity,
-            slices,
-        )
 
-    def _side(self, row: Row, role: str) -> tuple[Frame, str]:
-        path = Path(os.path.normpath(self.folder / typed_path(row[role])))
-        frame = Frame(MediaFile(path), row.index(f"{role}_frame"))
-        if frame.file.is_video and frame.index is None:
-            raise InputError(f"{row.place}: {row[role]} is a video, so it needs a {role}_frame")
-        return frame, row[f"{role}_identity"] or self._name(frame)
+def _pair(row: Row, locate: _Locate) -> Pair:
+    if re.search(r"[/\\\x00-\x1f]|^\.", row["pair_id"]):
+        raise InputError(f"{row.place}: the pair_id '{row['pair_id']}' cannot name a file")
+    target, target_identity = _side(row, "target", locate)
+    source, source_identity = _side(row, "source", locate) if row["source"] else (None, None)
+    if source and source.file.is_video and target.file.is_video:
+        group = " & ".join(sorted(locate(row[role])[1] for role in ("source", "target")))
+    else:
+        group = row["target_identity"] or row["video"] or target_identity
+    slices = {name: cell or None for name, cell in row.cells.items() if name not in COLUMNS}
+    if row["split"]:
+        slices["split"] = row["split"].lower()
+    group = row["group"] or group
+    return Pair(row["pair_id"], group, source, target, source_identity, target_identity, slices)
 
-    def _name(self, frame: Frame) -> str:
-        return Path(os.path.relpath(frame.file.path, self.folder)).as_posix()
+
+def _side(row: Row, role: str, locate: _Locate) -> tuple[Frame, str]:
+    file, name = locate(row[role])
+    if (index := row.index(f"{role}_frame")) is None and file.is_video:
+        raise InputError(f"{row.place}: {row[role]} is a video, so it needs a {role}_frame")
+    return Frame(file, index), row[f"{role}_identity"] or name
+
+
+def _locate(folder: str, cell: str) -> tuple[MediaFile, str]:
+    """A file, and its name from the folder. In text, since pathlib is slow for long tables."""
+    path = os.path.normpath(os.path.join(folder, typed_name(cell)))  # noqa: PTH118
+    inside = path.startswith(folder + os.sep)
+    name = path[len(folder) + 1 :] if inside else os.path.relpath(path, folder)
+    return MediaFile(Path(path)), name.replace(os.sep, "/")
 
 
 def _check_columns(path: Path, rows: list[Row]) -> None:

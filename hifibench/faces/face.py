@@ -15,7 +15,7 @@ def size_of(pixels: Pixels) -> Size:
     return pixels.shape[1], pixels.shape[0]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Face:
     box: Array  # left, top, right, bottom, as tight as MTCNN draws it
     points: Array  # 5 × (x, y): eyes, nose, mouth corners, image-left first
@@ -46,10 +46,15 @@ class Face:
 
     @classmethod
     def around(cls, points: Array) -> Self:
-        """A face known by its landmarks alone, with the box that MTCNN would typically draw."""
-        centre = points.mean(axis=0)
-        spread = np.sqrt(np.square(points - centre).sum(axis=1).mean())
-        return cls(np.tile(centre, 2) + spread * _BOX_IN_SPREADS, points)
+        """A face known by its landmarks alone."""
+        return cls(typical_boxes(points), points)
+
+
+def typical_boxes(points: Array) -> Array:
+    """The box that MTCNN would typically draw around five points, or around each of a stack."""
+    centre = points.mean(axis=-2)
+    spread = np.sqrt(np.square(points - centre[..., None, :]).sum(axis=-1).mean(axis=-1))
+    return np.asarray(np.tile(centre, 2) + spread[..., None] * _BOX_IN_SPREADS)
 
 
 _BOX_IN_SPREADS = np.array([-1.75, -2.68, 1.68, 1.94])  # the mean over the London set

@@ -32,6 +32,9 @@ class MediaFile:
     path: Path
     member: str = ""
 
+    def __hash__(self) -> int:
+        return hash(str(self))  # a path hashes its parts, and then keeps them
+
     def __str__(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
 
