@@ -19,7 +19,7 @@ from ..core.libraries import LIBRARIES, library_version
 
 _OWN = "hifibench"
 _PLUMBING = (f"{_OWN}.core", f"{_OWN}.cache")
-_THIS_PROCESS = uuid.uuid4().hex
+_imports_seen: dict[int, tuple[object, str]] = {}
 
 
 def code_key(*modules: str) -> str:
@@ -43,11 +43,19 @@ def code_key(*modules: str) -> str:
         elif top not in (_OWN, *homes) and (installed := _installed(top)):
             parts[top] = installed
         elif path := _source(name, folders):
-            parts[name], imports = _read(name, path, path.stat().st_mtime_ns)
+            parts[name], imports = _read(name, path, changed_at := path.stat().st_mtime_ns)
+            if IMPORTED_AT < changed_at <= time.time_ns():  # an earlier text may be what runs
+                parts[name] = parts[name], _import_of(name)
             waiting += [(imported, top != _OWN) for imported in imports]
         elif name in modules:  # typed into a notebook, so that it may be another each time
             parts[name] = uuid.uuid4().hex
     return key_of(parts)
+
+
+def _import_of(name: str) -> str:
+    """Tells this process's present import of a module from any other, and from a reload."""
+    spec = getattr(sys.modules.get(name), "__spec__", None) or object()
+    return _imports_seen.setdefault(id(spec), (spec, uuid.uuid4().hex))[1]
 
 
 def _source(name: str, folders: list[str]) -> Path | None:
@@ -74,8 +82,6 @@ def _spec(name: str, folders: list[str]) -> ModuleSpec | None:
 def _read(name: str, path: Path, changed_at: int) -> tuple[str, list[str]]:
     content = path.read_bytes()
     digest = hashlib.sha256(content).hexdigest()
-    if IMPORTED_AT < changed_at <= time.time_ns():  # what was imported may be the earlier text
-        digest += _THIS_PROCESS
     package = name if path.stem == "__init__" else name.rpartition(".")[0]
     try:
         return digest, [package or name, *_imports(ast.parse(content).body, package)]
@@ -90,7 +96,9 @@ def _imports(statements: list[ast.stmt], package: str) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom):
             with suppress(ImportError):
                 yield (module := resolve_name("." * node.level + (node.module or ""), package))
-                if not (module.startswith(_OWN) and node.module):  # the names may be modules
+                if not (
+                    module.partition(".")[0] == _OWN and node.module
+                ):  # the names may be modules
                     yield from (f"{module}.{alias.name}" for alias in node.names)
         elif not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test)):
             for block in ("body", "orelse", "finalbody", "handlers", "cases"):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from ..cache.code import code_key
-from ..cache.plugins import plugin_code
+from ..cache.plugins import plugin_code, plugin_key
 from ..cache.store import Cache
 from ..core.devices import device_type, is_batched, may_export, turn_on
 from ..core.errors import InputError
@@ -41,7 +41,7 @@ class NetworkLoader:
         cuts = ["hifibench.faces.device_crops"] if is_batched(device) else []
         self.key = key_of(
             plan.networks[name],
-            plugin_code(self.network),
+            plugin_key(self.network, cache),
             code_key(path, *cuts),
             self.precision,
             device_type(device),

@@ -7,7 +7,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..cache.plugins import plugin_code
 from ..cache.store import Cache
 from ..core.arrays import Array
 from ..core.devices import device_type
@@ -147,7 +146,7 @@ def tracks_key(plan: Plan, device: str) -> str:
         ENGINE_VERSION,
         decoder_key(),
         plan.finder,
-        plugin_code(protocol.finder),
+        plan.finder_code,
         protocol.equalise,
         protocol.swap_faces,
         device_type(device),

@@ -8,13 +8,15 @@ from itertools import chain
 
 from ..cache.store import Cache
 from ..cache.table import CacheTable
-from ..core.devices import cores, is_batched, threads_each
+from ..core.arrays import Pixels
+from ..core.devices import cores, is_batched, threads_each, turn_on
 from ..core.precision import full_precision
 from ..core.workers import Workers
 from ..faces.finder import FindAll
 from ..faces.track import FaceTrack
 from ..media.decoders import Decoders
-from ..methods.method import MakeSwaps
+from ..media.failures import FrameError
+from ..methods.method import MakeSwaps, SwapInput
 from .batch import BATCH_BYTES, Batch, in_lists
 from .extractors import Extractor
 from .jobs import ClipTask, Job
@@ -113,7 +115,10 @@ class Pipeline:
         busy = {task.clip.method for task in tasks}
         for name, swaps in self.plan.swaps.items():
             if swaps.load and name in busy:
-                (own if swaps.on_caller_thread else others)[name] = swaps.load(self.device)
+                make = swaps.load(self.device)
+                if self.plan.protocol.precision == "tf32":  # which is a switch for all threads
+                    make = partial(_in_turn, make, self.device)
+                (own if swaps.on_caller_thread else others)[name] = make
         self.cache.check_unchanged()
         return own, others
 
@@ -128,3 +133,10 @@ class Pipeline:
                 extractor.load(self.device)
                 (own if extractor.on_caller_thread else others)[name] = extractor
         return own, others
+
+
+def _in_turn(
+    make: MakeSwaps, device: str, inputs: Sequence[SwapInput]
+) -> Sequence[Pixels | FrameError]:
+    with turn_on(device):
+        return make(inputs)

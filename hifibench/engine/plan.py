@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cache.plugins import named_files, plugin_code
+from ..cache.plugins import named_files, plugin_key
 from ..cache.store import Cache
 from ..core.arrays import Array
 from ..core.errors import InputError, Problems
@@ -37,6 +37,7 @@ class Plan:
     source_rows: Array  # likewise; the target's again if it has no source
     decoy_rows: dict[str, Array]  # by method, the sources that it gets instead
     finder: dict[str, Any]  # fingerprint
+    finder_code: str
     networks: dict[str, dict[str, Any]]  # fingerprints
     metrics: dict[str, dict[str, Any]]  # their settings, with the content of files that those name
 
@@ -158,8 +159,8 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
         table,
         swaps,
         method_code={
-            name: key_of(plugin_code(method), named_files(method, cache))
-            for name, method in protocol.methods.items()
+            name: key_of(plugin_key(protocol.methods[name], cache), own.code)
+            for name, own in swaps.items()
         },
         frames=list(rows),
         contents=[frame.content(cache) for frame in rows],
@@ -171,8 +172,12 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
             if own.decoys
         },
         finder=fingerprint(protocol.finder, cache),
+        finder_code=plugin_key(protocol.finder, cache),
         networks=fingerprints,
-        metrics={n: m.describe() | named_files(m, cache) for n, m in protocol.metrics.items()},
+        metrics={
+            n: m.describe() | named_files(m, cache, signed=True)
+            for n, m in protocol.metrics.items()
+        },
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..cache.code import code_key
-from ..cache.plugins import plugin_code
+from ..cache.plugins import plugin_key
 from ..cache.store import Cache
 from ..core.hashing import key_of
 from ..metrics.aggregate import Estimate
@@ -22,7 +22,7 @@ from .scoring import MetricResult
 from .signatures import Column
 from .summaries import RealSummary, SwapSummary
 
-_VERSION = 2
+_VERSION = 3
 _RECORDS: dict[str, Callable[..., Any]] = {
     c.__name__: c for c in (RealSummary, SwapSummary, MetricResult, Score, Estimate)
 }
@@ -37,7 +37,7 @@ class ResultCache:
             name: key_of(swaps.keys, plan.method_code[name], swaps.may_be_crops)
             for name, swaps in plan.swaps.items()
         }
-        self._metrics = {name: plugin_code(m) for name, m in plan.protocol.measured().items()}
+        self._metrics = {name: plugin_key(m, cache) for name, m in plan.protocol.measured().items()}
         self._degradations = code_key("hifibench.media.degradations")
         self.real_key = key_of(
             [str(frame.file) for frame in plan.frames],  # reasons name files

@@ -90,7 +90,10 @@ class Scorer:
             source_rows = target_rows = np.arange(len(rows))
         else:
             name = feature_name(metric)
-            real = _output(self._real(name, entries.tobytes()), network, metric).copy()
+            frames = self._frames[entries]  # of its copies, one that this network has seen
+            frames[source_rows] = self._plan.source_rows[rows]
+            frames[target_rows] = self._plan.target_rows[rows]
+            real = _output(self._real(name, frames.tobytes()), network, metric).copy()
             swap = np.full((len(rows), real.shape[1]), np.nan, real.dtype)
             if scored.any():
                 found = swaps.matrix(self._extraction.extractors[name], rows[scored])
@@ -112,8 +115,8 @@ class Scorer:
             target_rows,
         )
 
-    def _read_real(self, extractor: str, entries: bytes) -> Array:
-        rows = self._frames[np.frombuffer(entries, int)]
+    def _read_real(self, extractor: str, frames: bytes) -> Array:
+        rows = np.frombuffer(frames, int)
         return self._extraction.reals.matrix(self._extraction.extractors[extractor], rows)
 
 

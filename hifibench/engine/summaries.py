@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.hashing import key_of
 from ..faces.track import STATUSES, FaceTrack
 from ..networks.landmarks import head_angles
 from .extraction import Extracted, Extraction
@@ -22,6 +23,7 @@ class RealSummary:
     exclusions: list[str | None]  # the reason
     target_yaw: Array
     target_face_size: Array
+    findings: dict[str, Array]  # the finder's count and confidence, as columns of the pair table
     clip_keys: Array  # by real frame, as in `Extracted`, for their thumbnails
     positions: Array
     codec: str | None
@@ -39,6 +41,9 @@ class SwapSummary:
     positions: Array
     codec: str | None
     scale: float | None
+    codecs: dict[str, int]
+    source_copies: int
+    pixel_digest: str
 
 
 def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
@@ -61,6 +66,7 @@ def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
             has_face, head_angles(targets.records["points"])[:, 0].astype(float).round(2), np.nan
         ),
         target_face_size=np.where(has_face, np.sqrt(targets.areas).round(1), np.nan),
+        findings=_findings(plan, track),
         clip_keys=reals.clip_keys,
         positions=reals.positions,
         codec=_codec(plan, targets, plan.table.dataset.codec),
@@ -95,7 +101,21 @@ def summarise_swaps(method: str, swaps: Extracted, extraction: Extraction) -> Sw
             plan.table.dataset.codec if plan.protocol.methods[method].copies else declared,
         ),
         scale=float(np.median(np.sqrt(sizes.prod(axis=1)))) if len(seen) else None,
+        codecs=dict(Counter(codec.decode() for codec in track.records["codec"][seen])),
+        source_copies=0,
+        pixel_digest=key_of(track.records["digest"].tobytes().hex()),
     )
+
+
+def _findings(plan: Plan, reals: FaceTrack) -> dict[str, Array]:
+    roles = {"target": plan.target_rows, "source": plan.source_rows}
+    columns = {}
+    for role in list(roles)[: 1 + plan.table.has_sources]:
+        own = reals[roles[role]]
+        confidences = own.records["confidence"].astype(float).round(4)
+        columns[f"{role}_faces"] = np.where(own.has_pixels, own.records["faces"], np.nan)
+        columns[f"{role}_confidence"] = np.where(own.ok, confidences, np.nan)
+    return columns
 
 
 def _codec(plan: Plan, track: FaceTrack, declared: str | None) -> str | None:

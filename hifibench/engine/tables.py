@@ -9,15 +9,12 @@ import pandas as pd
 from ..cache.store import Cache
 from ..core.hashing import key_of
 from ..metrics.metric import DerivedMetric, Score
-from ..results.model import THUMBNAIL_COLUMNS, RunRecord
+from ..results.model import RunRecord
+from .examples import examples_table
 from .measure import Measurements
 from .plan import Plan
 from .scoring import MetricResult
-from .summaries import RealSummary, SwapSummary
-from .thumbnails import JPEG, Thumbnail
-from .values import unpack
 
-EXAMPLES = 4  # of each method's best, worst and failed pairs
 _FIGURES = {"value": float, "ci_low": float, "ci_high": float, "n_expected": int, "n_scored": int}
 _SUMMARY: dict[str, Any] = {
     "method": "string",
@@ -87,6 +84,7 @@ def make_tables(
         "pairs": plan.pairs.assign(
             target_yaw=reals.target_yaw,
             target_face_size=reals.target_face_size,
+            **reals.findings,
         ),
         "samples": samples,
         "summary": pd.DataFrame(summary, columns=list(_SUMMARY)).astype(_SUMMARY),
@@ -96,7 +94,7 @@ def make_tables(
         "references": pd.concat([keys, pd.DataFrame(stacked("references"))], axis=1),
         "replicates": pd.DataFrame(replicates, columns=["method", "metric", "replicates"]),
         "sweeps": pd.DataFrame(sweeps, columns=list(_SWEEPS)).astype(_SWEEPS),
-        "thumbnails": _thumbnails(plan, measured, record, samples, cache),
+        "thumbnails": examples_table(plan, measured, record, samples, cache),
     }
 
 
@@ -134,46 +132,3 @@ def _row(method: str, metric: str, result: MetricResult, signature: str) -> tupl
         signature,
         estimate.reason,
     )
-
-
-def _thumbnails(
-    plan: Plan, measured: Measurements, record: RunRecord, samples: pd.DataFrame, cache: Cache
-) -> pd.DataFrame:
-    """Each method's failed pairs, and its best and worst by the first column that ranks pairs."""
-    ranking = sorted(
-        (name for name, column in record.columns.items() if column.aggregate),
-        key=lambda name: (
-            record.columns[name].kind == "id_retrieval",
-            record.columns[name].kind != "id_similarity",
-        ),
-    )
-    rows, table = [], Thumbnail(JPEG, cache).table
-
-    def jpeg(summary: RealSummary | SwapSummary, row: int) -> bytes | None:
-        entry = table.get(summary.clip_keys[row].decode())
-        return (entry and unpack(entry)[summary.positions[row]]) or None
-
-    for method, swaps in measured.swaps.items() if plan.protocol.thumbnails else ():
-        own = samples[samples["method"] == method].reset_index(drop=True)
-        examples = {"failed": own.index[~own["status"].isin(["ok", "excluded"])]}
-        if ranking:
-            values = own.loc[own["status"] == "ok", ranking[0]].dropna()
-            column = record.columns[ranking[0]]
-            # The equal error rate falls as the swaps' scores rise.
-            high_is_good = column.higher_is_better != (column.kind == "eer")
-            order = values.sort_values(ascending=not high_is_good, kind="stable").index
-            examples |= {
-                "best": order[: (len(order) + 1) // 2],
-                "worst": order[(len(order) + 1) // 2 :][::-1],
-            }
-        for role, indices in examples.items():
-            for index in plan.pairs.loc[indices, "group"].drop_duplicates().index[:EXAMPLES]:
-                source = jpeg(measured.reals, plan.source_rows[index])
-                pictures = (
-                    source if plan.table.has_sources else None,
-                    jpeg(measured.reals, plan.target_rows[index]),
-                    jpeg(swaps, index),
-                )
-                metric = None if role == "failed" else ranking[0]
-                rows.append((method, own.at[index, "pair_id"], role, metric, *pictures))
-    return pd.DataFrame(rows, columns=THUMBNAIL_COLUMNS)

@@ -49,7 +49,8 @@ class Mtcnn(Finder):
     def load_batched(self, files: Sequence[Path], device: str) -> FindAll:
         import torch
 
-        from .cascade import Cascade, Integrals
+        from .cascade import Cascade
+        from .integrals import Integrals
 
         cascade = Cascade(_networks(files, device))
 
@@ -58,16 +59,12 @@ class Mtcnn(Finder):
             if margin:
                 images = torch.nn.functional.pad(images, (0, 0, *[margin] * 4))
             with torch.inference_mode():
-                found = cascade(Integrals(images), smallest, images.device)
-            confidences = 1 / (1 + np.exp(-found.logits))
-            for frame, box, points, confidence in zip(
-                found.frames,
-                found.boxes - margin,
-                found.points - margin,
-                confidences.tolist(),
-                strict=True,
+                found = cascade(Integrals(images), smallest)
+            for row, confidence in zip(
+                found, (1 / (1 + np.exp(-found[:, 15]))).tolist(), strict=True
             ):
-                yield rows[frame], Face(box, points, confidence < _SURE, confidence)
+                box, points = row[1:5] - margin, row[5:15].reshape(5, 2) - margin
+                yield rows[int(row[0])], Face(box, points, confidence < _SURE, confidence)
 
         def find(frames: FrameBatch, rows: Sequence[int]) -> list[list[Face]]:
             if len(frames.frames) > 1 and not is_batched(device):

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import Array
 from .face import Face, Size
 
-STATUSES = ("excluded", "ok", "missing", "unreadable", "no_face")
+STATUSES = ("excluded", "ok", "missing", "unreadable", "no_face", "mismatched")
 OK = STATUSES.index("ok")
 
 RECORD = np.dtype(

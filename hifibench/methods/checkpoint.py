@@ -1,14 +1,16 @@
 """A trained generator as a method."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from pydantic import PositiveFloat
 
-from ..cache.plugins import named_files, plugin_code
+from ..cache.plugins import plugin_key
 from ..cache.store import Cache
 from ..core.devices import may_export
 from ..core.documents import merge
+from ..core.hashing import key_of
 from ..core.settings import UserPath, validate
 from ..datasets.dataset import PairTable
 from ..weights.checkpoints import Header, read_checkpoint, read_header
@@ -37,12 +39,11 @@ class Checkpoint(Generator):
         self.architecture()
 
     def fingerprint(self, cache: Cache) -> Any:
-        architecture = self.architecture()
-        made_by = plugin_code(architecture), named_files(architecture, cache), may_export("cpu")
-        return self.version, cache.digest(self.path), architecture.describe(), made_by
+        return self.version, cache.digest(self.path), self.architecture().describe()
 
     def supply(self, table: PairTable, cache: Cache) -> SwapSet:
-        swaps = super().supply(table, cache)
+        code = key_of(plugin_key(self.architecture(), cache), may_export("cpu"))
+        swaps = replace(super().supply(table, cache), code=code)
         return with_wrong_sources(swaps, table) if self.wrong_sources else swaps
 
     def load_batched(self, device: str) -> MakeSwaps:

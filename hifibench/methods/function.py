@@ -63,4 +63,4 @@ class Function(Method):
     def _call(self, source: Pixels, target: Pixels) -> Pixels:
         if (pixels := self.swap(source, target)) is None:
             raise Missing("the function returned None")
-        return checked_pixels(pixels, "a method's function")
+        return checked_pixels(pixels, "a method's function").copy()  # it may use its array again

@@ -29,7 +29,7 @@ Swap: TypeAlias = Callable[
 
 @dataclass(frozen=True)
 class SwapInput:
-    """What one swap is made from. Other methods get the same arrays, so write into none."""
+    """What one swap is made from. Other methods get the same pixels, which are read-only."""
 
     pair_id: str
     source: FaceImage | None
@@ -49,6 +49,7 @@ class SwapSet:
     load: Callable[[str], MakeSwaps] | None = None  # from a device to a thread-safe function
     needs: tuple[Literal["source", "target"], ...] = ()  # the real frames that this is given
     decoys: Mapping[str, Frame] | None = None  # by pair_id, a source in place of the pair's own
+    code: str = ""  # a key for further code that makes them, besides the method's own
     on_caller_thread: bool = False
     may_be_crops: bool = False  # the swaps are to be checked for being whole frames
     codec: str | None = None  # what the swaps have been through, if their files may not tell
@@ -113,7 +114,7 @@ class Generator(Method):
         def make(inputs: SwapInput) -> Pixels:
             assert inputs.source and inputs.target
             pixels = swap(inputs.source.copy(), inputs.target.copy(), seed_of(inputs.pair_id))
-            return checked_pixels(pixels, self.kind)
+            return checked_pixels(pixels, self.kind).copy()  # it may use its array again
 
         return one_by_one(make)
 
@@ -153,7 +154,7 @@ def checked_pixels(pixels: object, maker: str) -> Pixels:
         and pixels.shape[2:] == (3,)
         and pixels.size
     ):
-        return np.array(pixels, order="C")
+        return np.ascontiguousarray(pixels)
     got = (
         f"{pixels.dtype} {pixels.shape}"
         if isinstance(pixels, np.ndarray)

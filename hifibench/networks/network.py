@@ -66,4 +66,5 @@ class TorchNetwork(Network):
         from .runtime import torch_forward
 
         crop, module = self.build(files)
-        return Model(crop, torch_forward(module, device), in_torch=True)
+        own = type(self).__module__.startswith("hifibench.")  # others' may need plain strides
+        return Model(crop, torch_forward(module, device, channels_last=own), in_torch=True)

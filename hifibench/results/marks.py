@@ -12,7 +12,12 @@ _NEAR_COPY_SHARE = 0.1
 _FEW_FOR_FRECHET = 2048  # Inception's features; with fewer rows their covariance is singular
 _LOSSLESS = {"none", "png", "ppm", "bmp", "tiff", "ffv1", "rawvideo"}
 _TRAINED_ON_FFPP = {"ffpp-xception", "ffpp-xception-c40", "dfb-xception", "sbi"}
-_FAILURES = {"missing": "missing", "unreadable": "unreadable", "no_face": "without a face"}
+_FAILURES = {
+    "missing": "missing",
+    "unreadable": "unreadable",
+    "no_face": "without a face",
+    "mismatched": "not of their target",
+}
 
 
 class Marks:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from ..metrics.aggregate import Aggregate
 
-FORMAT_VERSION = 1
-STATUSES = ("ok", "missing", "unreadable", "no_face", "excluded")
+FORMAT_VERSION = 2
+STATUSES = ("ok", "missing", "unreadable", "no_face", "mismatched", "excluded")
 THUMBNAIL_COLUMNS = ["method", "pair_id", "example", "metric", "source", "target", "swap"]
 
 
@@ -43,6 +43,15 @@ class MethodRecord(BaseModel):
     target_difference: float | None  # median over pairs, in grey levels: near 0 for a copy
     roles_exchanged: bool
     cost: dict[str, float] = {}  # `parameters`, `macs` and `fps`, as far as the method knows them
+    # Format 1 has none of these.
+    digest: str | None = None  # equal where the results are
+    codecs: dict[str, int] = {}  # its swaps by codec
+    source_copies: int = 0  # how many of its swaps are their source frame again
+
+    @field_validator("statuses")
+    @classmethod
+    def _count_every_status(cls, counts: dict[str, int]) -> dict[str, int]:
+        return dict.fromkeys(STATUSES, 0) | counts
 
     @property
     def coverage(self) -> float:

@@ -8,7 +8,9 @@ import pandas as pd
 from ..core.arrays import Array
 
 _NOT_SLICES = {"pair_id", "group", "video", "target_yaw", "target_face_size"} | {
-    f"{role}{part}" for role in ("source", "target") for part in ("", "_frame", "_identity")
+    f"{role}{part}"
+    for role in ("source", "target")
+    for part in ("", "_frame", "_identity", "_faces", "_confidence")
 }
 _YAW_EDGES = (15, 30)
 _MOST_LEVELS = 12

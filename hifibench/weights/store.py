@@ -65,7 +65,11 @@ def record_fetched(name: str, digests: Sequence[str]) -> None:
 def fingerprint(part: Weighted, cache: Cache) -> dict[str, Any]:
     """The plug-in's description, with its files' content in place of their paths."""
     settings = {key: value for key, value in part.describe().items() if key != "files"}
-    return {**settings, **named_files(part, cache), "weights": verified_digests(part, cache)}
+    return {
+        **settings,
+        **named_files(part, cache, signed=True),
+        "weights": verified_digests(part, cache),
+    }
 
 
 def add(name: str, files: Sequence[Path]) -> None:

@@ -1,5 +1,6 @@
 """Other people's code cannot leave a wrong figure behind, in the run or in the cache."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -80,7 +81,9 @@ class Branching(TorchNetwork):
     def build(self, files):
         class Module(torch.nn.Module):
             def forward(self, images):
-                return torch.ones(len(images), 1) * (1.8 if images.std() > 0 else 0.9)
+                return (images.view(len(images), -1)[:, :1] >= 0) * (
+                    1.8 if images.std() > 0 else 0.9
+                )
 
         return ARCFACE_CROP, Module()
 
@@ -196,3 +199,23 @@ def test_lower_precision_is_signed_and_moves_only_networks_in_torch(people, prec
     assert not set(full.summary["signature"]) & set(reduced.summary["signature"])
     assert 1e-6 < np.abs(full.samples["similarity"] - reduced.samples["similarity"]).max() < 5e-3
     assert full.samples["pose"].equals(reduced.samples["pose"])
+
+
+def test_a_plug_in_that_is_reloaded_gives_its_new_figure(people, tmp_path, monkeypatch):
+    def figure():
+        method = module.Dim(kind="dim", weights_file=str(tmp_path / "gain.txt"))
+        return hifibench.run(folder_protocol(people), methods={"a": method}, only=["smd2"]).value(
+            "a", "smd2"
+        )
+
+    (tmp_path / "gain.txt").write_text("1")
+    (path := tmp_path / "hifibench_mine.py").write_text(
+        PLUGIN.replace("from helper import GAIN", "GAIN = 1")
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("hifibench_mine")
+    first = figure()
+    path.write_text(PLUGIN.replace("from helper import GAIN", "GAIN = 0.5"))
+    assert figure() == first
+    importlib.reload(module)
+    assert figure() < first / 2

@@ -44,6 +44,8 @@ class Decode:
                 if frame not in held:
                     held[frame] = next(reading)
                     self.cache.check_unchanged(frame.file.path)
+                    if not isinstance(decoded := held[frame], FrameError):
+                        decoded[0].flags.writeable = False  # several methods may be given it
                 uses[frame] -= 1
                 read.append(held[frame] if uses[frame] else held.pop(frame))
             sample = Sample(task, position)

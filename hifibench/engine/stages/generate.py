@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...media.failures import FrameError
-from ...methods.method import MakeSwaps
+from ...methods.method import MakeSwaps, checked_pixels
 from ..batch import Batch
 
 
@@ -18,5 +18,5 @@ def generate(makers: Mapping[str, MakeSwaps], batch: Batch) -> Batch:
             if isinstance(swap, FrameError):
                 sample.error = swap
             else:
-                sample.pixels = swap
+                sample.pixels = checked_pixels(swap, f"method {method}")
     return batch
