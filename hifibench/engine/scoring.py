@@ -113,6 +113,7 @@ class Scorer:
             self._is_source[entries],
             source_rows,
             target_rows,
+            self._plan.table.names_people,
         )
 
     def _read_real(self, extractor: str, frames: bytes) -> Array:

@@ -26,6 +26,7 @@ class Features:
     real_is_source: Array  # for each real frame, whether any pair has it as its source
     source_rows: Array  # for each pair, its row in `real`
     target_rows: Array
+    identities_known: bool = True  # false where each file merely counts as its own person
 
     @property
     def source(self) -> Array:
