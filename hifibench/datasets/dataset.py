@@ -43,6 +43,7 @@ class PairTable:
     pairs: list[Pair]
     notes: list[str]  # what every report should say about the data
     landmarks: Mapping[Frame, Face]  # for real frames in which no face is found
+    names_people: bool = True  # false where each file merely counts as its own person
 
     @property
     def has_sources(self) -> bool:
