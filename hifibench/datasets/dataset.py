@@ -62,6 +62,10 @@ class Dataset(Plugin):
         """Each group's pairs, in an order that depends on the data alone."""
         raise TypeError(f"{type(self).__name__} must define groups()")
 
+    def names_people(self, pairs: Sequence[Pair]) -> bool:
+        """Whether different identities can be trusted to be different people."""
+        return True
+
     def resources(self) -> list[Weighted]:
         """What `weights fetch` should get for this dataset."""
         return []
@@ -115,7 +119,7 @@ class Dataset(Plugin):
             notes.append(
                 f"{listed:,} targets have landmarks from a file, so their swaps need no face."
             )
-        return PairTable(self, pairs, notes, given)
+        return PairTable(self, pairs, notes, given, self.names_people(pairs))
 
     def chosen(self, everyone: Iterable[str]) -> list[str]:
         """The sorted names that `people` keeps."""

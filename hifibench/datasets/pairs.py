@@ -2,8 +2,9 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache as remember
 from functools import partial
@@ -14,6 +15,7 @@ from ..core.errors import InputError, Problems, some
 from ..core.settings import UserPath, typed_name
 from ..core.tables import Row, read_table
 from ..media.frames import Frame, MediaFile
+from ..media.images import PICTURE_SUFFIXES
 from .dataset import Dataset, Pair
 
 COLUMNS = (
@@ -26,6 +28,10 @@ COLUMNS = (
     "source_identity",
     "target_identity",
 )
+
+# What else people call the identity columns, as in src_id, idTarget and person.
+_ROLES = {"source_identity": "source|src", "target_identity": "target|tgt|trg|tar|dst|dest"}
+_PERSON = "(identity|person|subject|subj|actor|speaker)(id|name)?"
 
 _Locate = Callable[[str], tuple[MediaFile, str]]
 
@@ -48,10 +54,11 @@ class ListedPairs(Dataset):
         if not rows:
             raise InputError(f"{path}: the table has no rows")
         _check_columns(path, rows)
+        _check_spellings(rows)
         locate, pairs = remember(partial(_locate, os.path.normpath(self.folder))), []
+        rows.reverse()
         while rows:  # a row is let go as its pair is made, since tables can be long
             pairs.append(_pair(rows.pop(), locate))
-        pairs.reverse()
         _check_pairs(path, pairs)
         names = {name for pair in pairs for name in (pair.source_identity, pair.target_identity)}
         kept = {*self.chosen(name for name in names if name), None}
@@ -60,6 +67,14 @@ class ListedPairs(Dataset):
             if {pair.source_identity, pair.target_identity} <= kept:
                 groups[pair.group].append(pair)
         yield from groups.values()
+
+    def names_people(self, pairs: Sequence[Pair]) -> bool:
+        """Not if the names are those of files, or if no source has a target's name."""
+        name, file = Path(pairs[0].target_identity), pairs[0].target.file.path
+        if name.name == file.name or name.suffix.lower() in PICTURE_SUFFIXES:
+            return False
+        sources = {pair.source_identity for pair in pairs}
+        return sources == {None} or any(pair.target_identity in sources for pair in pairs)
 
 
 def _pair(row: Row, locate: _Locate) -> Pair:
@@ -96,11 +111,9 @@ def _locate(folder: str, cell: str) -> tuple[MediaFile, str]:
 def _check_columns(path: Path, rows: list[Row]) -> None:
     """Refuse what would quietly change which frames count as one person."""
     header = {name for row in rows for name in row.cells}
-    absent = {"source_identity", "target_identity"} - header
-    for name in sorted(header):
-        spelt_out = re.sub(r"_(id|person|subject)$", "_identity", name)
-        if name not in COLUMNS and (meant := get_close_matches(spelt_out, absent, n=1, cutoff=0.9)):
-            raise InputError(f"{path}: is the column '{name}' meant to be '{meant[0]}'? Rename it")
+    for name in sorted(header.difference(COLUMNS)):
+        if (meant := _identity_column(name)) and meant not in header:
+            raise InputError(f"{path}: is the column '{name}' meant to be '{meant}'? Rename it")
     identities = (
         ("source_identity", "target_identity") if rows[0]["source"] else ("target_identity",)
     )
@@ -110,6 +123,34 @@ def _check_columns(path: Path, rows: list[Row]) -> None:
             row, name = gaps[0]
             raise InputError(
                 f"{row.place}: no {name}; give {' and '.join(together)} in all rows or none"
+            )
+
+
+def _identity_column(name: str) -> str | None:
+    """The identity column that a header looks like."""
+    letters, word = re.sub("[^a-z]", "", name), f"({_PERSON}|id)"
+    for column, role in _ROLES.items():
+        if re.fullmatch(f"({role}){word}|{word}({role})", letters):
+            return column
+    if re.fullmatch(_PERSON, letters):
+        return "target_identity"
+    return next(iter(get_close_matches(name, _ROLES, n=1, cutoff=0.9)), None)
+
+
+def _check_spellings(rows: list[Row]) -> None:
+    """Refuse names that a spreadsheet, pandas or a file system has made into two people."""
+    first_rows: dict[str, Row] = {}
+    for row in rows:
+        for column in _ROLES:
+            first_rows.setdefault(row[column], row)
+    spellings: dict[str, str] = {}
+    for name, row in first_rows.items():
+        folded = unicodedata.normalize("NFKC", name).casefold()
+        plain = re.sub(r"(?<![0-9.])0+(?=[0-9])|(?<=[0-9])\.0+$", "", folded)
+        if (other := spellings.setdefault(plain, name)) != name:
+            raise InputError(
+                f"{row.place}: the identities {other!a} and {name!a} differ only in spelling; "
+                "give one person one name, and two people clearly different ones"
             )
 
 

@@ -1,4 +1,4 @@
-"""MTCNN's three networks over a batch of frames, in a number of calls that the batch leaves alone."""
+"""MTCNN's three networks over a batch of frames, in as many calls for any batch."""
 
 import math
 from collections.abc import Sequence
@@ -24,6 +24,14 @@ class Cascade:
 
     def __call__(self, images: Integrals, smallest: float) -> Array:
         """A row for each face: its frame, its box, five points and a logit."""
+        if not len(found := self.unrefined(images, smallest)):
+            return found
+        rows = torch.from_numpy(found).to(images.device, torch.float32)
+        first = Found(rows[:, 0].long(), rows[:, 1:5], rows[:, 5:15].view(-1, 5, 2), rows[:, 15])
+        return _outermost(_rows(refined(self._output, images, first)))
+
+    def unrefined(self, images: Integrals, smallest: float) -> Array:
+        """The same rows as the published three stages leave them."""
         frames, boxes = self._propose(images, smallest)
         if len(frames):
             moves, logits = _judge(self._refinement, images, frames, boxes, 24)
@@ -34,12 +42,7 @@ class Cascade:
         moves, shares, logits = _judge(self._output, images, frames, boxes, 48)
         sides = boxes[:, None, 2:] - boxes[:, None, :2] + 1
         points = sides * shares.view(-1, 2, 5).mT + boxes[:, None, :2] - 1
-        found = _outermost(_rows(Found(frames, _moved(boxes, moves, 1), points, logits)))
-        if not len(found):
-            return found
-        rows = torch.from_numpy(found).to(images.device, torch.float32)
-        first = Found(rows[:, 0].long(), rows[:, 1:5], rows[:, 5:15].view(-1, 5, 2), rows[:, 15])
-        return _outermost(_rows(refined(self._output, images, first)))
+        return _outermost(_rows(Found(frames, _moved(boxes, moves, 1), points, logits)))
 
     def _propose(self, images: Integrals, smallest: float) -> tuple[Tensor, Tensor]:
         device = images.device

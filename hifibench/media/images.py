@@ -1,6 +1,7 @@
 """Still images."""
 
 import io
+import struct
 from pathlib import Path
 from typing import BinaryIO
 
@@ -60,10 +61,9 @@ def decode_image(stream: BinaryIO) -> tuple[Pixels, str]:
     try:
         with _open(stream) as image:
             check_size(*image.size)
-            codec = str(image.format).lower().replace("mpo", "jpeg")
             image.load()  # which turns a TIFF upright, and drops its tag
             turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-            rgb = _to_rgb(image)
+            rgb, codec = _to_rgb(image), _codec(image, stream)
             return np.asarray(rgb if turn is None else rgb.transpose(turn)), codec
     except UnidentifiedImageError:
         stream.seek(0)
@@ -95,6 +95,38 @@ def looks_like_picture(path: Path) -> bool:
 def _open(stream: BinaryIO) -> Image.Image:
     Image.init()
     return Image.open(stream, formats=[name for name in _FORMATS if name in Image.OPEN])
+
+
+def _codec(image: Image.Image, stream: BinaryIO) -> str:
+    name = str(image.format).lower().replace("mpo", "jpeg")
+    if name == "webp" and _is_lossless_webp(stream):
+        return "webp-lossless"
+    if name == "jpeg2000" and _is_reversible(stream):
+        return "jp2-lossless"
+    return name
+
+
+def _is_lossless_webp(stream: BinaryIO) -> bool:
+    """By the chunk that holds the picture, which may follow a profile or lie in a frame."""
+    stream.seek(12)
+    while len(head := stream.read(8)) == 8:
+        name, size = struct.unpack("<4sI", head)
+        if name.startswith(b"VP8") and name != b"VP8X":
+            return bool(name == b"VP8L")
+        stream.seek(16 if name == b"ANMF" else size + size % 2, io.SEEK_CUR)
+    return False
+
+
+def _is_reversible(stream: BinaryIO) -> bool:
+    """Whether a JPEG 2000 file uses the 5/3 wavelet. No header tells of a later cut in rate."""
+    stream.seek(0)
+    content = stream.read()
+    at = content.find(b"\xff\x4f\xff\x51") + 2  # the codestream's first segment
+    while content[at : at + 1] == b"\xff":
+        if content[at : at + 2] == b"\xff\x52":  # the coding style
+            return content[at + 13 : at + 14] == b"\1"
+        at += 2 + int.from_bytes(content[at + 2 : at + 4])
+    return False
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

@@ -32,7 +32,7 @@ def in_split(pairs: pd.DataFrame, split: str | None) -> Array:
     """Which pairs a metric with this `split` setting covers."""
     if split is None or "split" not in pairs:
         return np.full(len(pairs), split is None)
-    return (pairs["split"].fillna("") == split).to_numpy(bool)
+    return (pairs["split"].fillna("").str.lower() == split.lower()).to_numpy(bool)
 
 
 def group_codes(pairs: pd.DataFrame) -> Array:

@@ -42,11 +42,16 @@ def save_as_in_2019(module, path):
             ("torch.nn.backends.thnn", _get_thnn_function_backend),
         ]:
             stand_in = ModuleType(home)
-            vars(stand_in).update({member.__name__: member, "__file__": __file__})
+            setattr(stand_in, member.__name__, member)
             patch.setitem(sys.modules, home, stand_in)
             patch.setattr(member, "__module__", home)
         patch.setitem(sys.modules, "network", ModuleType("network"))
         patch.setattr(torch.serialization, "location_tag", lambda _: "cuda:0")
+        patch.setattr(  # from Python 3.13, a class that has changed modules has no source
+            torch.serialization,
+            "get_source_lines_and_file",
+            lambda kind: ([f"class {kind.__name__}(nn.Module):\n", "    pass\n"], 1, "models.py"),
+        )
         for layer in module.modules():
             layer._backend = Calls(_get_thnn_function_backend)
         torch.save(module, path, _use_new_zipfile_serialization=False)

@@ -11,6 +11,7 @@ from support.upstream import assert_crops_match, assert_parity, shots, slices
 from hifibench.detectors.classifiers import Verdict
 from hifibench.networks.network import Network
 from hifibench.weights.store import locate
+from hifibench.weights.tensors import read_tensors
 
 
 @pytest.mark.parametrize("kind", ["ffpp-xception", "dfb-xception", "dfdc-b7", "sbi"])
@@ -28,9 +29,9 @@ def test_seeded_detector_matches_upstream(kind):
 def test_dfdc_averages_the_probabilities_of_its_checkpoints(tmp_path):
     add_seeded("dfdc-b7")
     (first,), second = locate(Network.named("dfdc-b7")), tmp_path / "second"
-    content = torch.load(first)
-    content["state_dict"]["module.fc.bias"] += 3
-    torch.save(content, second)
+    tensors = read_tensors(first)
+    tensors["fc.bias"] += 3
+    torch.save(tensors, second)
     model = load_stored("dfdc-b7", files=[first, second])
     second.unlink()
     case = seeded.fixture("dfdc-b7")["cases"][0]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from facenet_pytorch import MTCNN
 from skimage.data import astronaut
+from support.facenet import facenet_mtcnn
 from support.faces import folder_protocol, frame_of, people_folder
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -22,6 +22,7 @@ from hifibench.detectors.sbi import SbiCrop
 from hifibench.faces.align import ARCFACE_112, ARCFACE_CROP, QUALITY_CROP, portrait
 from hifibench.faces.batch import FaceBatch, FrameBatch
 from hifibench.faces.boxes import Square, UprightCrop
+from hifibench.faces.cascade import Cascade
 from hifibench.faces.device_crops import cut_batch
 from hifibench.faces.face import Face
 from hifibench.faces.finder import Finder
@@ -77,13 +78,16 @@ def test_a_batch_of_crops_is_what_opencv_and_pillow_cut(crop, device):
         assert difference.mean() < 0.3 and np.quantile(difference, 0.99) <= 2
 
 
-def test_a_batch_of_frames_has_facenet_pytorchs_faces(device):
+def test_a_batch_of_frames_has_facenet_pytorchs_faces(device, monkeypatch):
+    monkeypatch.setattr(Cascade, "__call__", Cascade.unrefined)
     frames = [frame_of(person, left=20 + 9 * person) for person in range(12)]
     frames[3] = np.zeros_like(frames[3])
     frames[5][:, 128:] = frame_of(20, left=140)[:, 128:]
+    # No candidate may cross an edge: facenet-pytorch stretches those, and the cascade pads them.
+    frames = [np.pad(frame, [(48, 48), (48, 48), (0, 0)], "edge") for frame in frames]
     with full_precision():
         found = Finder.named("mtcnn").on_device(device)(FrameBatch(frames, device), range(1, 12))
-    reference = MTCNN(min_face_size=192 / 9)
+    reference = facenet_mtcnn(min_face_size=len(frames[0]) / 9)
     for frame, faces in zip(frames[1:], found, strict=True):
         boxes, _, points = reference.detect(frame, landmarks=True)
         assert len(faces) == (0 if boxes is None else len(boxes))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.faces import LIGHT_METRICS, folder_protocol, frame_of, save
+from support.faces import LIGHT_METRICS, folder_protocol, frame_of, save, write_csv
 
 import hifibench
 from hifibench.cache.store import Cache
@@ -160,6 +160,11 @@ def test_tables_as_spreadsheets_save_them(people, tmp_path, saved):
         (TABLE.replace("light", "source_identity"), "target_identity"),
         (TABLE.replace("light", "target_identiy"), "meant to be 'target_identity'"),
         (TABLE.replace("light", "source_id"), "meant to be 'source_identity'"),
+        (TABLE.replace("light", "src_id"), "'src_id' meant to be 'source_identity'"),
+        (TABLE.replace("light", "TgtID"), "'tgtid' meant to be 'target_identity'"),
+        (TABLE.replace("light", "id-target"), "meant to be 'target_identity'"),
+        (TABLE.replace("light", "Source Person ID"), "meant to be 'source_identity'"),
+        (TABLE.replace("light", "identity"), "meant to be 'target_identity'"),
         (TABLE.replace("light", "target_frame"), "t.csv:2: target_frame is 'dim'"),
         (TABLE.replace("p00.png,dim", "clip.mp4,dim"), "needs a target_frame"),
         (TABLE.replace("dim", "dim,more"), "t.csv:2: more cells"),
@@ -170,6 +175,79 @@ def test_tables_as_spreadsheets_save_them(people, tmp_path, saved):
 def test_faulty_tables_name_the_cause(people, tmp_path, saved, cause):
     with pytest.raises(hifibench.InputError, match=cause):
         table_pairs(people, tmp_path, saved)
+
+
+@pytest.mark.parametrize("column", ["target_age", "source_gender", "id", "video_id", "name"])
+def test_other_columns_are_not_taken_for_identities(people, tmp_path, column):
+    assert table_pairs(people, tmp_path, TABLE.replace("light", column))[0].slices[column] == "dim"
+
+
+def named_table(first, second):
+    return (
+        "pair_id,source,target,source_identity,target_identity\n"
+        f"a,p00.png,p01.png,{first},x\nb,p01.png,p02.png,x,{second}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("62", "062"), ("P062", "p062"), ("p7", "p07"), ("62", "62.0"), ("Zo\xeb", "Zoe\u0308")],
+)
+def test_two_spellings_of_an_identity_are_refused(people, tmp_path, names):
+    with pytest.raises(hifibench.InputError, match=r"t\.csv:3: the identities .* only in spelling"):
+        table_pairs(people, tmp_path, named_table(*names))
+
+
+@pytest.mark.parametrize("names", [("62", "620"), ("101", "11"), ("1.05", "1.5"), ("Zoe", "Zoë")])
+def test_similar_identities_stay_apart(people, tmp_path, names):
+    first, second = table_pairs(people, tmp_path, named_table(*names))
+    assert (first.source_identity, second.target_identity) == names
+
+
+@pytest.mark.parametrize(
+    ("names", "targets", "expected"),
+    [
+        (("p{}", "p{}"), (1, 2, 3, 0), 100),
+        (None, (1, 2, 3, 0), None),
+        (("source {}", "target {}"), (1, 2, 3, 0), None),
+        (None, (4, 5, 6, 7), 100),
+    ],
+    ids=["named", "unnamed", "named apart", "unnamed strangers"],
+)
+def test_retrieval_is_null_only_where_names_would_change_it(tmp_path, names, targets, expected):
+    """Each swap is its source's person in the photograph that serves as their target."""
+    rows = []
+    for source, target in enumerate(targets):
+        save(tmp_path / f"s{source}.png", frame_of(source, 1))
+        save(tmp_path / f"t{target}.png", frame_of(target))
+        save(tmp_path / f"ours/{source}.png", frame_of(source, left=83))
+        rows.append({"pair_id": source, "source": f"s{source}.png", "target": f"t{target}.png"})
+        if names:
+            rows[-1]["source_identity"] = names[0].format(source)
+            rows[-1]["target_identity"] = names[1].format(target)
+    protocol = {
+        "dataset": {"kind": "pairs", "table": write_csv(tmp_path / "t.csv", rows)},
+        "metrics": {"id": LIGHT_METRICS["id"]},
+        "methods": {"ours": {"kind": "files", "path": tmp_path / "ours"}, "floor": "copy-target"},
+    }
+    summary = hifibench.run(protocol).summary.set_index("method")
+    assert summary.value["floor"] == 0  # misses that no name would mend
+    if expected is None:
+        assert pd.isna(summary.value["ours"])
+        assert "add the columns source_identity and target_identity" in summary.reason["ours"]
+    else:
+        assert summary.value["ours"] == expected
+
+
+def test_a_metrics_split_matches_in_any_case(people, tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text(TABLE.replace("light", "split").replace("dim", "Test"))
+    protocol = {
+        "dataset": {"kind": "pairs", "table": table, "root": people},
+        "metrics": {split: {"kind": "smd2", "split": split} for split in ("test", "Test")},
+    }
+    summary = hifibench.run(protocol, methods={"m": {"kind": "copy-target"}}).summary
+    assert summary.n_scored.tolist() == [1, 1] and summary.value.nunique() == 1
 
 
 @given(

@@ -20,6 +20,7 @@ from hifibench.media.images import decode_image, read_image, write_image
 
 PICTURE = astronaut()[40:200, 160:288]
 GREY = cv2.cvtColor(PICTURE, cv2.COLOR_RGB2GRAY)
+ANIMATED = {"save_all": True, "append_images": [Image.fromarray(255 - PICTURE)]}
 
 
 @pytest.mark.parametrize(
@@ -28,6 +29,27 @@ GREY = cv2.cvtColor(PICTURE, cv2.COLOR_RGB2GRAY)
 def test_lossless_formats(tmp_path, name):
     Image.fromarray(PICTURE).save(tmp_path / name, lossless=True)
     np.testing.assert_array_equal(read_image(tmp_path / name), PICTURE)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "codec"),
+    [
+        ("a.webp", {"lossless": True}, "webp-lossless"),
+        ("a.webp", {"lossless": True, "icc_profile": b"VP8 odd"}, "webp-lossless"),
+        ("a.webp", {"lossless": True, **ANIMATED}, "webp-lossless"),
+        ("a.webp", {}, "webp"),
+        ("a.webp", {"icc_profile": b"VP8L"}, "webp"),
+        ("a.webp", ANIMATED, "webp"),
+        ("a.jp2", {}, "jp2-lossless"),
+        ("a.j2k", {}, "jp2-lossless"),
+        ("a.jp2", {"irreversible": True}, "jpeg2000"),
+    ],
+)
+def test_the_codec_tells_lossless_from_lossy(tmp_path, name, options, codec):
+    Image.fromarray(PICTURE).save(tmp_path / name, **options)
+    pixels, found = decode_image(io.BytesIO((tmp_path / name).read_bytes()))
+    assert found == codec
+    assert np.array_equal(pixels, PICTURE) == codec.endswith("lossless")
 
 
 @pytest.mark.parametrize(
