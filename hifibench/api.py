@@ -105,7 +105,7 @@ def run_protocol(
             measured = measure(plan, cache, options, meter)
         record = make_record(plan, measured, meter)
         results = Results(record, **make_tables(plan, measured, record, cache), folder=None)
-    return results if out is None else save(results, out)
+        return results if out is None else save(results, out, protocol.dataset.folder, cache)
 
 
 def assist_run(protocol: Protocol, limit: int | None, options: Options) -> None:

@@ -34,6 +34,10 @@ def report(
     quoted: Annotated[
         bool, typer.Option("--quoted", help="Add the rows that the paper prints.")
     ] = False,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the dataset is now, for the examples' faces."),
+    ] = None,
     faces: Annotated[bool, typer.Option(help="Show the example pairs' faces in HTML.")] = True,
     intervals: Annotated[bool, typer.Option(help="Show intervals in the tables.")] = True,
 ) -> None:
@@ -41,7 +45,14 @@ def report(
     from ..render import api
 
     text = api.report(
-        *runs, table=table, format=format, out=out, quoted=quoted, faces=faces, intervals=intervals
+        *runs,
+        table=table,
+        format=format,
+        out=out,
+        quoted=quoted,
+        data=data,
+        faces=faces,
+        intervals=intervals,
     )
     _deliver(text, format, out)
 
@@ -121,7 +132,8 @@ def _deliver(text: str, format: str | None, out: Path | None) -> None:
     if out is None or (text and choose_format(format, out) == "pdf"):
         show(text)
     if out is not None:
-        log.info("Wrote %s.", out)
+        faces = " It shows faces; --no-faces leaves them out." * ("data:image/jpeg" in text)
+        log.info("Wrote %s.%s", out, faces)
 
 
 COMMANDS = (report, compare, gate, baseline)

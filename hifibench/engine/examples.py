@@ -1,9 +1,18 @@
 """The pairs that a report shows as examples."""
 
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from ..cache.store import Cache
+from ..core.arrays import Array
+from ..faces.track import FaceTrack
 from ..results.model import THUMBNAIL_COLUMNS, RunRecord
+from ..results.pictures import digest_of, picture_table
+from .clips import real_clips
+from .extraction import tracks_key
 from .measure import Measurements
 from .plan import Plan
 from .summaries import RealSummary, SwapSummary
@@ -16,7 +25,44 @@ EXAMPLES = 4  # of each method's best, worst and failed pairs
 def examples_table(
     plan: Plan, measured: Measurements, record: RunRecord, samples: pd.DataFrame, cache: Cache
 ) -> pd.DataFrame:
-    """Each method's failed pairs, and its best and worst by the first column that ranks pairs."""
+    """Their pictures go to the cache, and into the table only if the protocol asks."""
+    methods = () if plan.protocol.thumbnails is False else measured.swaps
+    chosen = [(m, *example) for m in methods for example in _choose(plan, record, samples, m)]
+    pairs = np.zeros(len(plan.pairs), bool)
+    pairs[[index for _, index, _, _ in chosen]] = True
+    places = _places(plan, plan.frames_of(pairs), measured.reals.device, cache)
+    rows, taken, kept = [], Thumbnail(JPEG, cache).table, picture_table(cache)
+
+    def picture(role: str, summary: RealSummary | SwapSummary, row: int) -> dict[str, Any]:
+        entry = taken.get(summary.clip_keys[row].decode())
+        if not (jpeg := entry and unpack(entry)[summary.positions[row]]):
+            return {}
+        if (digest := digest_of(jpeg)) not in kept:
+            kept.put(digest, jpeg)
+        return {role: jpeg if plan.protocol.thumbnails else None, f"{role}_digest": digest}
+
+    for method, index, example, metric in chosen:
+        pair_id = plan.table.pairs[index].pair_id
+        source, target = plan.source_rows[index], plan.target_rows[index]
+        row = dict.fromkeys(THUMBNAIL_COLUMNS)
+        row |= {"method": method, "pair_id": pair_id, "example": example, "metric": metric}
+        row |= picture("target", measured.reals, target)
+        row |= picture("swap", measured.swaps[method], index)
+        row["target_box"], row["target_size"] = places.get(target, (None, None))
+        if plan.table.has_sources:
+            row |= picture("source", measured.reals, source)
+            row["source_box"], _ = places.get(source, (None, None))
+        if stored := (plan.swaps[method].stored or {}).get(pair_id):
+            row |= {"swap_file": str(stored.file), "swap_frame": stored.index}
+        rows.append(row)
+    table = pd.DataFrame(rows, columns=THUMBNAIL_COLUMNS)
+    return table.astype({"swap_file": "string", "swap_frame": "Int64"})
+
+
+def _choose(
+    plan: Plan, record: RunRecord, samples: pd.DataFrame, method: str
+) -> Iterator[tuple[int, str, str | None]]:
+    """A method's failed pairs, and its best and worst by the first column that ranks pairs."""
     ranking = sorted(
         (name for name, column in record.columns.items() if column.aggregate),
         key=lambda name: (
@@ -24,33 +70,31 @@ def examples_table(
             record.columns[name].kind != "id_similarity",
         ),
     )
-    rows, table = [], Thumbnail(JPEG, cache).table
+    own = samples[samples["method"] == method].reset_index(drop=True)
+    examples = {"failed": own.index[~own["status"].isin(["ok", "excluded"])]}
+    if ranking:
+        values = own.loc[own["status"] == "ok", ranking[0]].dropna()
+        column = record.columns[ranking[0]]
+        # The equal error rate falls as the swaps' scores rise.
+        high_is_good = column.higher_is_better != (column.kind == "eer")
+        order = values.sort_values(ascending=not high_is_good, kind="stable").index
+        examples |= {
+            "best": order[: (len(order) + 1) // 2],
+            "worst": order[(len(order) + 1) // 2 :][::-1],
+        }
+    for example, indices in examples.items():
+        for index in plan.pairs.loc[indices, "group"].drop_duplicates().index[:EXAMPLES]:
+            yield index, example, None if example == "failed" else ranking[0]
 
-    def jpeg(summary: RealSummary | SwapSummary, row: int) -> bytes | None:
-        entry = table.get(summary.clip_keys[row].decode())
-        return (entry and unpack(entry)[summary.positions[row]]) or None
 
-    for method, swaps in measured.swaps.items() if plan.protocol.thumbnails else ():
-        own = samples[samples["method"] == method].reset_index(drop=True)
-        examples = {"failed": own.index[~own["status"].isin(["ok", "excluded"])]}
-        if ranking:
-            values = own.loc[own["status"] == "ok", ranking[0]].dropna()
-            column = record.columns[ranking[0]]
-            # The equal error rate falls as the swaps' scores rise.
-            high_is_good = column.higher_is_better != (column.kind == "eer")
-            order = values.sort_values(ascending=not high_is_good, kind="stable").index
-            examples |= {
-                "best": order[: (len(order) + 1) // 2],
-                "worst": order[(len(order) + 1) // 2 :][::-1],
-            }
-        for role, indices in examples.items():
-            for index in plan.pairs.loc[indices, "group"].drop_duplicates().index[:EXAMPLES]:
-                source = jpeg(measured.reals, plan.source_rows[index])
-                pictures = (
-                    source if plan.table.has_sources else None,
-                    jpeg(measured.reals, plan.target_rows[index]),
-                    jpeg(swaps, index),
-                )
-                metric = None if role == "failed" else ranking[0]
-                rows.append((method, own.at[index, "pair_id"], role, metric, *pictures))
-    return pd.DataFrame(rows, columns=THUMBNAIL_COLUMNS)
+def _places(
+    plan: Plan, wanted: Array, device: str, cache: Cache
+) -> dict[int, tuple[list[float], list[int]]]:
+    """By real frame, its face's box and its own size."""
+    tracks, places = cache.table("tracks", tracks_key(plan, device)), {}
+    for clip in real_clips(plan, wanted):
+        if content := tracks.get(clip.key):
+            records = FaceTrack.from_bytes(content, len(clip.rows)).records
+            for row, record in zip(clip.rows, records, strict=True):
+                places[row] = record["box"].tolist(), record["size"].tolist()
+    return places

@@ -44,7 +44,8 @@ class Protocol(Settings):
     subject: str | None = None  # the detector under test
     sweep: Sweep | None = None
     min_coverage: float = Field(0.95, ge=0, le=1)
-    thumbnails: bool = True  # keep small faces of a few pairs in the run folder, for reports
+    # The examples' faces: true puts them in the run folder, and unset only in the cache.
+    thumbnails: bool | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -17,6 +17,7 @@ from ..results.gate import Gate, check_against
 from ..results.lookup import ResultLookup
 from ..results.merging import merge
 from ..results.model import Results
+from ..results.pictures import Pictures
 from . import decisions, detectors
 from .breakdown import examples, slice_tables
 from .document import Document
@@ -48,6 +49,7 @@ def report(
     format: str | None = None,
     out: str | Path | None = None,
     quoted: bool = False,
+    data: str | Path | None = None,
     faces: bool = True,
     intervals: bool = True,
 ) -> str:
@@ -57,6 +59,7 @@ def report(
         table: one table by name. By default, the summary with the protocol's paragraph.
         format: terminal, md, latex, csv, html, or pdf for the figures. By default, as `out` ends.
         quoted: add the rows that a paper prints to its table.
+        data: where the dataset is now, for the examples' faces.
         faces, intervals: whether to show them.
     """
     format, opened = choose_format(format, out), [_open(run) for run in runs]
@@ -66,6 +69,9 @@ def report(
         raise InputError(
             f"--table: {unknown('table', str(table), ['protocol', *_TABLES, *layouts()])}"
         )
+    root = None if data is None else Path(data).expanduser().absolute()
+    if root and not root.is_dir():
+        raise InputError(f"--data: {data} is not a folder")
     if quoted and table not in layouts():
         raise InputError(f"--quoted needs a paper's --table: {', '.join(layouts())}")
     if table in layouts():
@@ -78,7 +84,7 @@ def report(
             else Document(table, [_TABLES[table](tabulator)])
         )
     else:
-        document = _whole(Tabulator(ResultLookup(merge(opened))), format, faces)
+        document = _whole(Tabulator(ResultLookup(merge(opened))), format, faces, root)
     if not intervals:
         document = replace(
             document,
@@ -162,7 +168,7 @@ def _open(run: Run) -> Results:
     return run if isinstance(run, Results) else load(run)
 
 
-def _whole(tabulator: Tabulator, format: str, faces: bool) -> Document:
+def _whole(tabulator: Tabulator, format: str, faces: bool, data: Path | None) -> Document:
     lookup = tabulator.lookup
 
     def figures() -> Iterator["Plot"]:
@@ -184,7 +190,8 @@ def _whole(tabulator: Tabulator, format: str, faces: bool) -> Document:
     document = Document(lookup.results.record.protocol["name"], tables, statement(lookup), figures)
     if format != "html":
         return document
-    return replace(document, slices=slice_tables(tabulator), examples=examples(lookup, faces))
+    pictures = Pictures(lookup.results, data) if faces else None
+    return replace(document, slices=slice_tables(tabulator), examples=examples(lookup, pictures))
 
 
 def _paper_tables(runs: list[Results], name: str, quoted: bool) -> list[Table]:

@@ -6,18 +6,24 @@ import numpy as np
 
 from ..metrics.bootstrap import MIN_GROUPS
 from ..results.lookup import PairValues, ResultLookup, detects
+from ..results.pictures import Pictures
 from ..results.slices import slices
 from .summary import Shown, Tabulator, caption, title
 from .table import BRACKETS, Cell, Table, number
 
-_STATUSES = {"missing": "missing", "unreadable": "unreadable", "no_face": "no face found"}
+_STATUSES = {
+    "missing": "missing",
+    "unreadable": "unreadable",
+    "no_face": "no face found",
+    "mismatched": "not of its target",
+}
 
 
 @dataclass(frozen=True)
 class Example:
     pair_id: str
     text: str  # its value, or why it failed
-    faces: tuple[bytes | None, ...]  # JPEG of source, target and swap
+    faces: tuple[bytes | None, ...]  # JPEG of source, target and swap; empty if none is at hand
 
 
 def slice_tables(tabulator: Tabulator) -> list[Table]:
@@ -69,7 +75,9 @@ def _cell(tabulator: Tabulator, method: str, metric: str, scores: PairValues) ->
     return number(found.value, tabulator.lookup.columns[metric].decimals, found.interval, marks)
 
 
-def examples(lookup: ResultLookup, faces: bool) -> dict[str, dict[str, list[Example]]]:
+def examples(
+    lookup: ResultLookup, pictures: Pictures | None
+) -> dict[str, dict[str, list[Example]]]:
     """By method and heading. Controls have nothing to show."""
     found: dict[str, dict[str, list[Example]]] = {}
     names = lookup.results.pairs["pair_id"].to_numpy()
@@ -86,9 +94,7 @@ def examples(lookup: ResultLookup, faces: bool) -> dict[str, dict[str, list[Exam
             text = number(
                 lookup.scores(method, row["metric"]).per_pair[index], column.decimals
             ).text
-        images = [row[role] for role in ("source", "target", "swap")] if faces else []
-        example = Example(
-            row["pair_id"], text, tuple(i if isinstance(i, bytes) else None for i in images)
-        )
+        faces = pictures.of(row) if pictures else []
+        example = Example(row["pair_id"], text, tuple(faces) if any(faces) else ())
         found.setdefault(method, {}).setdefault(heading, []).append(example)
     return {method: found[method] for method in lookup.methods if method in found}

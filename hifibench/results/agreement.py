@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from ..core.errors import InputError, some
 from .model import RunRecord
+from .paths import is_path
 
 _ABSENT = "unset"
 _WORDS = {
@@ -84,8 +84,4 @@ def _is_hash(value: Any) -> bool:
 
 
 def _is_path(value: Any) -> bool:
-    if isinstance(value, list):
-        return any(map(_is_path, value))
-    return isinstance(value, str) and any(
-        kind(value).is_absolute() for kind in (PurePosixPath, PureWindowsPath)
-    )
+    return any(map(_is_path, value)) if isinstance(value, list) else is_path(value)

@@ -16,9 +16,11 @@ import pandas as pd
 import pyarrow
 from pydantic import ValidationError
 
+from ..cache.store import Cache
 from ..core.errors import InputError
 from ..core.files import replacing, scratch_name, write_whole
 from .model import FORMAT_VERSION, THUMBNAIL_COLUMNS, Results, RunRecord
+from .paths import PathWriter, keep_places, located
 
 RECORD = "run.json"
 TABLES = (
@@ -31,6 +33,7 @@ TABLES = (
     "sweeps",
     "thumbnails",
 )
+_FILES = (("pairs", "source"), ("pairs", "target"), ("thumbnails", "swap_file"))
 _FINISHED = ".finished"
 
 
@@ -51,14 +54,22 @@ def check_destination(folder: Path) -> None:
             )
 
 
-def save(results: Results, folder: Path) -> Results:
+def save(
+    results: Results, folder: Path, data: Path | None = None, cache: Cache | None = None
+) -> Results:
+    """`data` is the dataset's folder. The cache is told where the written paths lead."""
     check_destination(folder)
+    paths = PathWriter(folder, results.record.protocol, data)
     scratch = folder / scratch_name()
     try:
         for name in TABLES:
             with replacing(scratch / f"{name}.parquet") as file:
-                getattr(results, name).to_parquet(file, index=False, compression="zstd")
-        write_whole(scratch / RECORD, results.record.model_dump_json(indent=2).encode() + b"\n")
+                table = paths.table(getattr(results, name))
+                table.to_parquet(file, index=False, compression="zstd")
+        record = RunRecord.model_validate(paths.value(results.record.model_dump()))
+        write_whole(scratch / RECORD, text := record.model_dump_json(indent=2).encode() + b"\n")
+        if cache:
+            keep_places(paths.places, text, cache)
         _move_into_place(folder)
         scratch.rename(folder / _FINISHED)
     finally:
@@ -73,17 +84,31 @@ def load(run_dir: str | Path) -> Results:
     if not _newest(folder, RECORD).is_file():
         raise InputError(f"{folder}: not a run folder, as it has no {RECORD}")
     try:
-        content = json.loads(_newest(folder, RECORD).read_bytes())
+        content = json.loads(text := _newest(folder, RECORD).read_bytes())
         _check_format(content["format"], folder)
         record = RunRecord.model_validate(content)
     except (ValueError, KeyError, TypeError, ValidationError):
         raise InputError(f"{folder / RECORD}: not the record of a hifibench run") from None
-    return Results(record, **{name: _table(folder, name) for name in TABLES}, folder=folder)
+    tables = {name: _table(folder, name) for name in TABLES}
+    _add_newer_columns(tables)
+    for name, column in _FILES if record.format > 1 else ():
+        tables[name][column] = located(tables[name][column], folder, text)
+    return Results(record, **tables, folder=folder)
+
+
+def _add_newer_columns(tables: dict[str, pd.DataFrame]) -> None:
+    """Those that format 1 lacks, as nulls."""
+    for table in tables["summary"], tables["sweeps"]:
+        if "defect" not in table:
+            table["defect"] = pd.Series(index=table.index, dtype="string")
+    for column in THUMBNAIL_COLUMNS:
+        if column not in tables["thumbnails"]:
+            tables["thumbnails"][column] = None
 
 
 def _table(folder: Path, name: str) -> pd.DataFrame:
     path = _newest(folder, f"{name}.parquet")
-    if name == "thumbnails" and not path.exists():  # people delete it before they pass a run on
+    if name == "thumbnails" and not path.exists():  # deleted for the faces that it held
         return pd.DataFrame(columns=THUMBNAIL_COLUMNS)
     try:
         return pd.read_parquet(path)

@@ -11,7 +11,13 @@ from ..metrics.aggregate import Aggregate
 
 FORMAT_VERSION = 2
 STATUSES = ("ok", "missing", "unreadable", "no_face", "mismatched", "excluded")
-THUMBNAIL_COLUMNS = ["method", "pair_id", "example", "metric", "source", "target", "swap"]
+ROLES = ("source", "target", "swap")
+THUMBNAIL_COLUMNS = [
+    *("method", "pair_id", "example", "metric"),
+    *ROLES,  # JPEG bytes, if the protocol asks for them
+    *(f"{role}_digest" for role in ROLES),
+    *("source_box", "target_box", "target_size", "swap_file", "swap_frame"),  # to cut them again
+]
 
 
 class ColumnRecord(BaseModel):
@@ -89,7 +95,7 @@ class Results:
     references: pd.DataFrame  # like `samples`, for each target frame in the swap's place
     replicates: pd.DataFrame  # method, metric, replicates
     sweeps: pd.DataFrame  # like `summary`, with degradation and strength
-    thumbnails: pd.DataFrame  # best, worst and failed examples, with their faces as JPEG bytes
+    thumbnails: pd.DataFrame  # best, worst and failed examples
     folder: Path | None = field(default=None, compare=False)
 
     def value(self, method: str, metric: str) -> float | None:
