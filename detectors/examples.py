@@ -14,13 +14,14 @@ from hifibench.core.hashing import key_of
 from hifibench.core.progress import log
 from hifibench.datasets.dataset import Pair
 from hifibench.engine.batch import Sample
+from hifibench.engine.checks.whole_frames import WholeFrames
 from hifibench.engine.extraction import Extracted, Extraction
 from hifibench.engine.extractors import Cropper, Extractor
 from hifibench.engine.options import Options
 from hifibench.engine.plan import Plan, make_plan
-from hifibench.engine.whole_frames import WholeFrames
 from hifibench.faces.face import Face, FaceImage, size_of
 from hifibench.protocol.loading import select
+from hifibench.weights.checkpoints import provenance
 
 from .settings import DetectorSettings
 from .trained import Design
@@ -57,6 +58,7 @@ class _Crops(Extractor):
 class Examples:
     cases: list[tuple[Example, Example | None]]  # a real face, and a swap made from it
     people: list[str]
+    origin: tuple[str, ...]
     crops: _Crops
     fingerprint: str  # of the files and settings, which a landmark's last digit does not move
 
@@ -98,7 +100,9 @@ def gather_examples(recipe: DetectorSettings, data: Path, cache: Cache, device: 
         else plan.protocol.methods[name].kind
         for name, own in plan.swaps.items()
     ]
-    return Examples(cases, people, crops, key_of(files, fakes))
+    contents = (plan.contents[row] for row in np.flatnonzero(frames & reals.track.ok))
+    origin = provenance(plan.table.dataset.kind, contents)
+    return Examples(cases, people, origin, crops, key_of(files, fakes))
 
 
 def training_pairs(pairs: Sequence[Pair], held_out: float) -> list[Pair]:

@@ -37,6 +37,9 @@ class TrainedDetector(TorchNetwork):
     def trained_on(self) -> frozenset[str]:
         return frozenset(read_header(pick(self.files), "detector").trained_on)
 
+    def trained_from(self) -> frozenset[str]:
+        return frozenset(read_header(pick(self.files), "detector").trained_from)
+
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from hifibench.weights.tensors import load_strictly
 

@@ -69,7 +69,13 @@ class DetectorTrainer(Trainer[Tensor]):
 
     def export(self, stage: str) -> tuple[Header, Mapping[str, Tensor]]:
         design, people = self.recipe.network.model_dump(), tuple(self.examples.people)
-        header = Header(role="detector", kind=KIND, settings=design, trained_on=people)
+        header = Header(
+            role="detector",
+            kind=KIND,
+            settings=design,
+            trained_on=people,
+            trained_from=self.examples.origin,
+        )
         return header, self.learner.average.state_dict()
 
 

@@ -28,6 +28,7 @@ from hifibench.faces.warps import transform
 from hifibench.media.failures import Unreadable
 from hifibench.media.frames import decoder_key
 from hifibench.media.images import decode_image, encode_image
+from hifibench.weights.checkpoints import provenance
 from hifibench.weights.fetch import obtain
 from hifibench.weights.store import fingerprint
 
@@ -80,6 +81,8 @@ class TrainingFaces:
             data.smallest,
             device.partition(":")[0],
         ]
+        london = any((root / name).is_dir() for name in ("smiling", "smiling_front"))
+        self._kind = "london" if london else "folder"
         self._crops = cache.table("training", self._made_by)
         self._items = self._aligned(list(self._listed()))
         names, self._person, self._counts = np.unique(
@@ -88,6 +91,7 @@ class TrainingFaces:
         if len(names) < 2:
             raise InputError(f"{root}: training needs faces of two people, but found {len(names)}")
         self.people: tuple[str, ...] = tuple(names.tolist())
+        self.origin = provenance(self._kind, (cache.digest(item.path) for item in self._items))
         self._starts = np.cumsum(self._counts) - self._counts
         self._is_person = np.zeros(len(names), bool)  # until a recogniser has said so
         self.fingerprint = key_of([(item.person, item.key) for item in self._items])
@@ -194,9 +198,7 @@ class TrainingFaces:
 
     def _listed(self) -> Iterator[_Image]:
         """In the order of the people's names."""
-        london = any((self.root / name).is_dir() for name in ("smiling", "smiling_front"))
-        kind = "london" if london else "folder"
-        dataset = Dataset.named(kind, root=self.root, people=self.data.people)
+        dataset = Dataset.named(self._kind, root=self.root, people=self.data.people)
         everyone = dataset.everyone()
         for note in dataset.notes_on(everyone):
             log.warning("%s", note)

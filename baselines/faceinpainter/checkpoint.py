@@ -22,7 +22,9 @@ def _stated(layout: Layout) -> dict[str, Any]:
     return layout.model_dump(mode="json", exclude=paths | {"masks": {"parser": {"files"}}})
 
 
-def packed(swapper: Swapper, refine: bool, trained_on: Sequence[str]) -> tuple[Header, Tensors]:
+def packed(
+    swapper: Swapper, refine: bool, trained_on: Sequence[str], trained_from: Sequence[str]
+) -> tuple[Header, Tensors]:
     tensors = prefixed("frozen", swapper.encoders.packed())
     tensors |= prefixed("sfi", swapper.sfi.state_dict())
     if swapper.jr and refine:
@@ -34,6 +36,7 @@ def packed(swapper: Swapper, refine: bool, trained_on: Sequence[str]) -> tuple[H
         recognisers=(swapper.settings.recogniser.kind,),
         regressors=(swapper.settings.regressor.kind,),
         trained_on=tuple(trained_on),
+        trained_from=tuple(trained_from),
     )
     return header, tensors
 
@@ -48,8 +51,8 @@ def unpacked(layout: Layout, tensors: Mapping[str, Tensor], path: Path) -> Swapp
     return swapper.eval()
 
 
-def adopt(path: Path, swapper: Swapper) -> tuple[str, ...]:
-    """Give the swapper a checkpoint's SFI-Net, and return the people that it was trained on."""
+def adopt(path: Path, swapper: Swapper) -> Header:
+    """Give the swapper a checkpoint's SFI-Net, and return what the checkpoint says of itself."""
     header, tensors = read_checkpoint(path, "generator")
     ours = {k: v for k, v in _stated(swapper.settings).items() if k not in ("jr", "refine")}
     if differing := [f"generator.{k}" for k in ours if ours[k] != header.settings.get(k)]:
@@ -60,4 +63,4 @@ def adopt(path: Path, swapper: Swapper) -> tuple[str, ...]:
             name = key.partition(".")[0]
             raise InputError(f"first_stage: {path} was trained with other weights for its {name}")
     load_strictly(swapper.sfi, under("sfi", tensors), path)
-    return header.trained_on
+    return header

@@ -56,13 +56,14 @@ class FaceInpainterTrainer(Trainer[Batch]):
         self.swapper = swapper = Swapper(layout, encoders)
         self.objective = Objective(recipe.losses, encoders)
         placed(nn.ModuleList([swapper, self.objective]), device)
-        self._people = set(adopt(recipe.first_stage, swapper) if recipe.first_stage else ())
+        first = adopt(recipe.first_stage, swapper) if recipe.first_stage else None
         networks = {"sfi": None if recipe.first_stage else swapper.sfi, "jr": swapper.jr}
         trained = {stage: network for stage, network in networks.items() if network}
         critics = {stage: self._discriminator(stage, device) for stage in trained}
 
         self.faces = faces = TrainingFaces(root, recipe.data, layout.framing, cache, device)
-        self._people.update(faces.people)
+        self._people = sorted({*faces.people, *(first.trained_on if first else ())})
+        self._origin = sorted({*faces.origin, *(first.trained_from if first else ())})
         self._identities = faces.codes(encoders.recogniser)
         self._masks = faces.masks(encoders.masker)
         frozen = [fingerprint(part, cache) for part in (*helpers, recipe.data.finder) if part]
@@ -149,4 +150,4 @@ class FaceInpainterTrainer(Trainer[Batch]):
         return batch.source, batch.target, draft.swap, *residual, swapper.jr(draft)
 
     def export(self, stage: str) -> tuple[Header, Mapping[str, Tensor]]:
-        return packed(self.swapper, refine=stage == "jr", trained_on=sorted(self._people))
+        return packed(self.swapper, stage == "jr", self._people, self._origin)

@@ -104,10 +104,11 @@ class HifiFaceTrainer(Trainer[Batch]):
 
     def export(self, stage: str) -> tuple[Header, Mapping[str, Tensor]]:
         regressor = self.identity.regressor
-        return packed(
+        header, tensors = packed(
             self.recipe.generator,
             self.faces.people,
             generator=self.generator.average.state_dict(),
             recogniser=self.identity.recogniser.packed(),
             regressor=regressor.packed() if regressor else {},
         )
+        return header.model_copy(update={"trained_from": self.faces.origin}), tensors

@@ -6,14 +6,21 @@ from math import isnan
 from statistics import median
 from typing import Any
 
+import numpy as np
+
 from ..core.hashing import key_of
 from ..core.libraries import library_versions
+from ..methods.function import Function
+from ..methods.method import Method
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
+from ..networks.network import Network
 from ..results.model import STATUSES, ColumnRecord, MethodRecord, RunRecord
 from ..results.pairs import in_split
+from ..weights.checkpoints import file_mark
 from ..weights.store import is_official
 from .measure import Measurements, Meter
 from .plan import Plan
+from .scoring import pools_log_odds
 from .signatures import sign_derived
 from .summaries import OUTSIDE
 
@@ -28,6 +35,7 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
     notes = [
         *plan.table.notes,
         *(f"{n}: {note}" for n, s in plan.swaps.items() for note in s.notes),
+        *(f"{n}: {note}" for n, s in measured.swaps.items() for note in s.notes),
     ]
     if excluded := [
         reason for reason in measured.reals.exclusions if reason not in (None, OUTSIDE)
@@ -36,6 +44,14 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
             f"{len(excluded):,} of {len(plan.pairs):,} pairs are excluded for every method, "
             "because a real frame is unreadable or has no face."
         )
+    learners: dict[str, Method | Network] = {
+        name: plan.protocol.methods[name] for name in plan.swaps
+    }
+    notes += [
+        f"{name} does not record its training data, so its people are matched by name alone."
+        for name, own in (*learners.items(), *plan.protocol.used_networks().items())
+        if not own.trained_from() and _people_among(plan, own, None)
+    ]
     return RunRecord(
         hifibench=version("hifibench"),
         protocol=plan.protocol.model_dump(mode="json"),
@@ -58,11 +74,14 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
 
 def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
     name, kind, official, people, turned = None, None, True, 0, False
+    aggregate = metric.aggregate()
     if isinstance(metric, NetworkMetric):
         name, network = metric.network, plan.protocol.network(metric.network)
-        kind, people = network.kind, _people_among(plan, network.trained_on(), metric.split)
+        kind, people = network.kind, _people_among(plan, network, metric.split)
         official = is_official(network, plan.networks[name]["weights"])
         turned = metric.judges_detector and name == plan.protocol.subject
+        if aggregate and pools_log_odds(metric, network):
+            aggregate = aggregate.model_copy(update={"log_odds": True})
     return ColumnRecord(
         kind=metric.kind,
         label=metric.label(kind),
@@ -75,7 +94,7 @@ def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
         network_kind=kind,
         official_weights=official,
         trained_on_people=people,
-        aggregate=metric.aggregate(),
+        aggregate=aggregate,
         signature=key_of(signed),
         signed=signed,
     )
@@ -95,7 +114,7 @@ def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
         kind=method.kind,
         control=method.is_control(),
         trained_with=list(method.helpers()),
-        trained_on_people=_people_among(plan, method.trained_on(), None),
+        trained_on_people=_people_among(plan, method, None),
         own_sources=method.own_sources,
         cost=method.cost(),
         statuses={status: counts[status] for status in STATUSES},
@@ -105,11 +124,26 @@ def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
         roles_exchanged=identity is not None
         and pose is not None
         and min(1 - identity, pose) > _CLEAR_LEAN,
+        # A function's keys are random. Other pixels may differ between devices, and keys do not.
+        digest=summary.pixel_digest
+        if isinstance(method, Function)
+        else key_of(plan.swaps[name].keys),
+        codecs=summary.codecs,
+        source_copies=summary.source_copies,
     )
 
 
-def _people_among(plan: Plan, people: frozenset[str], split: str | None) -> int:
-    if not people:
+def _people_among(plan: Plan, learner: Method | Network, split: str | None) -> int:
+    """How many scored people it was trained on. A name counts only within one dataset."""
+    names, origin = learner.trained_on(), learner.trained_from()
+    if not names:
         return 0
-    pairs = plan.pairs[in_split(plan.pairs, split)]
-    return len(people & {*pairs["source_identity"].dropna(), *pairs["target_identity"]})
+    seen = np.array([file_mark(content) in origin for content in plan.contents])
+    chosen = in_split(plan.pairs, split)
+    scored, pictured = set[str](), set[str]()
+    for role, rows in ("target", plan.target_rows), ("source", plan.source_rows):
+        people = plan.pairs[f"{role}_identity"]
+        scored.update(people[chosen].dropna())
+        pictured.update(people[seen[rows]].dropna())
+    same_dataset = not origin or plan.table.dataset.kind in origin or pictured & names
+    return len(scored & (pictured | names if same_dataset else pictured))

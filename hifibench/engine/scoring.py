@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..core.arrays import Array, unit
 from ..metrics.aggregate import codes
+from ..metrics.detection import Detection
 from ..metrics.metric import Features, NetworkMetric, Score, undefined
 from ..networks.network import Network
 from ..networks.scores import ScoreTable
@@ -57,13 +58,17 @@ class Scorer:
                 else f"no pair is known to be in the split '{metric.split}'"
             )
             return MetricResult(undefined(reason), 0, 0)
-        features = self._features(method, metric, rows)
+        features = self._features(method, metric, rows, metric.output)
         lean = _source_lean(features, metric.output) if self._plan.table.has_sources else None
         used = features.swap[features.scored], features.real
         if broken := sum(int((~np.isfinite(part)).any(axis=1).sum()) for part in used):
             score = undefined(f"{metric.network} gave NaN or infinite values for {broken} frames")
         else:
             score = metric.score(features)
+        outputs = self._plan.protocol.network(metric.network).outputs
+        if metric.evidence and metric.evidence in outputs and score.estimate.value is not None:
+            evidence = self._features(method, metric, rows, metric.evidence)
+            score = replace(score, defect=metric.defect(evidence))
 
         def spread(values: Array | None) -> Array | None:
             if values is None:
@@ -77,7 +82,7 @@ class Scorer:
             score, len(rows), len(np.unique(features.groups[features.scored])), lean
         )
 
-    def _features(self, method: str, metric: NetworkMetric, rows: Array) -> Features:
+    def _features(self, method: str, metric: NetworkMetric, rows: Array, output: str) -> Features:
         pairs, network = self._plan.pairs.iloc[rows], self._plan.protocol.network(metric.network)
         swaps = self._swaps[method]
         scored = swaps.track.ok[rows]
@@ -93,11 +98,11 @@ class Scorer:
             frames = self._frames[entries]  # of its copies, one that this network has seen
             frames[source_rows] = self._plan.source_rows[rows]
             frames[target_rows] = self._plan.target_rows[rows]
-            real = _output(self._real(name, frames.tobytes()), network, metric).copy()
+            real = _output(self._real(name, frames.tobytes()), network, metric, output).copy()
             swap = np.full((len(rows), real.shape[1]), np.nan, real.dtype)
             if scored.any():
                 found = swaps.matrix(self._extraction.extractors[name], rows[scored])
-                swap[scored] = _output(found, network, metric)
+                swap[scored] = _output(found, network, metric, output)
             # A real frame that is handed back must tie with itself, whatever batch it was in.
             contents = swaps.track[rows].contents()
             for own in (source_rows, target_rows):
@@ -114,6 +119,7 @@ class Scorer:
             source_rows,
             target_rows,
             self._plan.table.names_people,
+            pools_log_odds(metric, network),
         )
 
     def _read_real(self, extractor: str, frames: bytes) -> Array:
@@ -126,19 +132,21 @@ def feature_name(metric: NetworkMetric) -> str:
     return repr((metric.network, str(metric.degradation or "")))
 
 
-def _output(rows: Array, network: Network, metric: NetworkMetric) -> Array:
-    if metric.output != "fake" or "log_odds" not in network.outputs:
-        return rows[:, network.outputs[metric.output]]
-    # A confident detector's probabilities round to 1, and would tie. Only videos need them.
-    log_odds, aggregate = (
-        rows[:, network.outputs["log_odds"]].astype(np.float64),
-        metric.aggregate(),
-    )
-    return (
-        np.exp(-np.logaddexp(0, -log_odds))
-        if aggregate and aggregate.level == "video"
-        else log_odds
-    )
+def pools_log_odds(metric: NetworkMetric, network: Network) -> bool:
+    """Whether the column's per-pair values are log-odds that are pooled into videos."""
+    by_video = isinstance(metric, Detection) and metric.level == "video"
+    return by_video and "log_odds" in network.outputs
+
+
+def _output(rows: Array, network: Network, metric: NetworkMetric, output: str) -> Array:
+    if output != "fake" or "log_odds" not in network.outputs:
+        return rows[:, network.outputs[output]]
+    # A confident detector's probabilities round to 1, and would tie.
+    log_odds = rows[:, network.outputs["log_odds"]].astype(np.float64)
+    aggregate = metric.aggregate()
+    if aggregate and aggregate.level == "video" and not pools_log_odds(metric, network):
+        return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))  # for a plug-in's plain mean
+    return log_odds
 
 
 def _source_lean(features: Features, output: str) -> float | None:

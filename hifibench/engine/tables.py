@@ -1,6 +1,7 @@
 """From measurements to the tables of a run folder."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import pandas as pd
 from ..cache.store import Cache
 from ..core.hashing import key_of
 from ..metrics.metric import DerivedMetric, Score
+from ..results.marks import source_defect
 from ..results.model import RunRecord
 from .examples import examples_table
 from .measure import Measurements
 from .plan import Plan
 from .scoring import MetricResult
+from .signatures import Column
 
 _FIGURES = {"value": float, "ci_low": float, "ci_high": float, "n_expected": int, "n_scored": int}
 _SUMMARY: dict[str, Any] = {
@@ -22,6 +25,7 @@ _SUMMARY: dict[str, Any] = {
     **_FIGURES,
     "signature": "string",
     "reason": "string",
+    "defect": "string",
 }
 _SWEEPS = {**_SUMMARY, "degradation": "string", "strength": int}
 
@@ -29,7 +33,8 @@ _SWEEPS = {**_SUMMARY, "degradation": "string", "strength": int}
 def make_tables(
     plan: Plan, measured: Measurements, record: RunRecord, cache: Cache
 ) -> dict[str, pd.DataFrame]:
-    results = {method: _summary_results(plan, found) for method, found in measured.results.items()}
+    judged = {method: _judged(plan, measured, record, method) for method in measured.results}
+    results = {method: _summary_results(plan, found) for method, found in judged.items()}
     reals = measured.reals
     per_pair = [name for name, column in record.columns.items() if column.aggregate]
     keys = (
@@ -70,7 +75,7 @@ def make_tables(
             step.kind,
             step.strength,
         )
-        for method, found in measured.results.items()
+        for method, found in judged.items()
         for column in measured.columns
         if column.swept and (step := column.metric.degradation)
     ]
@@ -98,6 +103,31 @@ def make_tables(
     }
 
 
+def _judged(
+    plan: Plan, measured: Measurements, record: RunRecord, method: str
+) -> dict[tuple[str, str], MetricResult]:
+    """One method's results, each with the defect that counts against it."""
+    found, own = measured.results[method], record.methods[method]
+
+    def curve(column: Column) -> object:
+        """The statistics of one detector on the same frames share their defect."""
+        metric = column.metric
+        same = metric.network, metric.split, str(metric.degradation)
+        return same if metric.judges_detector else column.id
+
+    defects = {curve(c): d for c in measured.columns if (d := found[c.id].score.defect)}
+    judged = {}
+    for column in measured.columns:
+        result, metric = found[column.id], column.metric
+        # A low AUC wins the detector under test nothing.
+        under_test = metric.judges_detector and metric.network == plan.protocol.subject
+        defect = source_defect(own) or (None if under_test else defects.get(curve(column)))
+        if own.control or result.score.estimate.value is None:
+            defect = None
+        judged[column.id] = replace(result, score=replace(result.score, defect=defect))
+    return judged
+
+
 def _summary_results(
     plan: Plan, found: Mapping[tuple[str, str], MetricResult]
 ) -> dict[str, MetricResult]:
@@ -112,9 +142,10 @@ def _summary_results(
         estimate = metric.combine(
             {term: c.score.estimate for term, c in inputs.items()}, thinnest.n_groups
         )
-        results[name] = MetricResult(
-            Score(estimate, thinnest.score.n_scored), thinnest.n_expected, thinnest.n_groups
-        )
+        defects = dict.fromkeys(c.score.defect for c in inputs.values() if c.score.defect)
+        defect = " ".join(defects) if defects and estimate.value is not None else None
+        score = Score(estimate, thinnest.score.n_scored, defect=defect)
+        results[name] = MetricResult(score, thinnest.n_expected, thinnest.n_groups)
     return results
 
 
@@ -131,4 +162,5 @@ def _row(method: str, metric: str, result: MetricResult, signature: str) -> tupl
         result.score.n_scored,
         signature,
         estimate.reason,
+        result.score.defect,
     )

@@ -1,4 +1,4 @@
-"""Area resizing of many rectangles at once. It is a box filter, so one integral image serves all."""
+"""Area resizing of many rectangles at once. As a box filter, it needs one integral image."""
 
 import cv2
 import numpy as np

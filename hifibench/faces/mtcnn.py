@@ -1,6 +1,7 @@
 """MTCNN (Zhang et al. 2016), with facenet-pytorch's networks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -74,6 +75,16 @@ class Mtcnn(Finder):
                 if faceless := sorted(row for row in rows if not faces[row]):
                     for row, face in search(frames, faceless, smallest, margin):
                         faces[row].append(face)
+            # Parts of an upturned head can pass for a poor upright face.
+            if poor := sorted(
+                row for row in rows if faces[row] and not any(map(_is_certain, faces[row]))
+            ):
+                turned = FrameBatch([frames.frames[row][::-1, ::-1] for row in poor], device)
+                smallest, last = self._searches(min(frames.size))[0][0], np.array(frames.size) - 1
+                for n, face in search(turned, list(range(len(poor))), smallest, 0):
+                    if _is_certain(face) and face.is_upright:
+                        box = np.concatenate([last - face.box[2:], last - face.box[:2]])
+                        faces[poor[n]] = [replace(face, box=box, points=last - face.points)]
             return [faces[row] for row in rows]
 
         return find
@@ -84,6 +95,10 @@ class Mtcnn(Finder):
         tight_crop, small = (max(usual, side / 2), side // 8), (max(_SMALLEST_PIXELS, usual / 4), 0)
         attempts = dict.fromkeys([(usual, 0), tight_crop, small])
         return [(smallest, margin) for smallest, margin in attempts if side + 2 * margin > smallest]
+
+
+def _is_certain(face: Face) -> bool:
+    return (face.confidence or 0) > 0.99
 
 
 def _networks(files: Sequence[Path], device: str) -> list["nn.Module"]:

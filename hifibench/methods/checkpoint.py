@@ -66,3 +66,6 @@ class Checkpoint(Generator):
 
     def trained_on(self) -> frozenset[str]:
         return frozenset(self.header.trained_on)
+
+    def trained_from(self) -> frozenset[str]:
+        return frozenset(self.header.trained_from)

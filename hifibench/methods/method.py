@@ -52,6 +52,7 @@ class SwapSet:
     code: str = ""  # a key for further code that makes them, besides the method's own
     on_caller_thread: bool = False
     may_be_crops: bool = False  # the swaps are to be checked for being whole frames
+    is_checked: bool = True  # and for belonging to their targets
     codec: str | None = None  # what the swaps have been through, if their files may not tell
     notes: Sequence[str] = ()  # what every report should say about them
 
@@ -86,6 +87,10 @@ class Method(Plugin):
 
     def trained_on(self) -> frozenset[str]:
         """The identities that it is known to have been trained on."""
+        return frozenset()
+
+    def trained_from(self) -> frozenset[str]:
+        """The `provenance` of its training data. Without it, identities go by name alone."""
         return frozenset()
 
     def cost(self) -> dict[str, float]:

@@ -9,14 +9,14 @@ from .aggregate import Aggregate
 from .metric import PairMetric
 
 
-class _Detection(PairMetric):
+class Detection(PairMetric):
     output = "fake"
     higher_is_better = False
     judges_detector = True
     unit = "%"
     statistic: ClassVar[Literal["auc", "ap", "eer", "tpr"]]
 
-    level: Literal["frame", "video"] = "frame"  # a video's score is the mean of its frames'
+    level: Literal["frame", "video"] = "frame"  # a video's score is its frames' mean probability
 
     def values(self, swap: Array, source: Array, target: Array) -> Array:
         return swap[:, 0]
@@ -28,23 +28,23 @@ class _Detection(PairMetric):
         return self.title if self.level == "frame" else f"Video {self.title}"
 
 
-class Auc(_Detection):
+class Auc(Detection):
     title = "AUC"
     statistic = "auc"
 
 
-class Ap(_Detection):
+class Ap(Detection):
     title = "AP"
     statistic = "ap"
 
 
-class Eer(_Detection):
+class Eer(Detection):
     title = "EER"
     statistic = "eer"
     higher_is_better = True
 
 
-class Tpr(_Detection):
+class Tpr(Detection):
     title = "TPR"
     statistic = "tpr"
 

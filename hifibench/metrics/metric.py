@@ -27,6 +27,7 @@ class Features:
     source_rows: Array  # for each pair, its row in `real`
     target_rows: Array
     identities_known: bool = True  # false where each file merely counts as its own person
+    log_odds: bool = False  # the values are log-odds, which a video must not simply average
 
     @property
     def source(self) -> Array:
@@ -43,6 +44,7 @@ class Score:
     n_scored: int
     values: Array | None = None  # for each pair; NaN where it was not scored
     references: Array | None = None  # what each pair's target would get as the swap
+    defect: str | None = None  # why the figure, though right by its definition, earns nothing
 
 
 class Metric(Plugin):
@@ -74,6 +76,7 @@ class NetworkMetric(Metric):
     needs_sources: ClassVar[bool] = False
     reads_gallery: ClassVar[bool] = True  # it reads real frames besides those of its own pairs
     judges_detector: ClassVar[bool] = False  # its direction turns when the detector is the subject
+    evidence: ClassVar[str | None] = None  # the output that `defect` reads, if the network has it
 
     network: str
     split: str | None = None  # only the pairs with this value in the table's `split` column
@@ -81,6 +84,10 @@ class NetworkMetric(Metric):
 
     def score(self, features: Features) -> Score:
         raise TypeError(f"{type(self).__name__} must define score()")
+
+    def defect(self, evidence: Features) -> str | None:
+        """A sentence on the fault in the swaps that flatters this figure, if there is one."""
+        return None
 
 
 class PairMetric(NetworkMetric):
@@ -117,8 +124,20 @@ class DerivedMetric(Metric):
 def aggregated(aggregate: Aggregate, features: Features, values: Array, references: Array) -> Score:
     if broken := int((~np.isfinite(values[features.scored])).sum()):
         return undefined(f"{broken} pairs have no finite value")
-    estimate = aggregate.estimate(values, references, features.groups, features.videos)
-    return Score(estimate, int((~np.isnan(values)).sum()), values, references)
+    aggregate = aggregate.model_copy(update={"log_odds": features.log_odds})
+    scores = values, references, features.groups, features.videos
+    estimate, defect = aggregate.estimate(*scores), None
+    if aggregate.is_roc and estimate.value is not None:
+        auc = aggregate.reversed_auc(*scores)
+        defect = None if auc is None else below_chance(auc)
+    return Score(estimate, int((~np.isnan(values)).sum()), values, references, defect)
+
+
+def below_chance(auc: float) -> str:
+    return (
+        f"An AUC of {auc:.1f}, far below chance, is as detectable as one far above; "
+        "are the scores reversed?"
+    )
 
 
 def undefined(reason: str, n_scored: int = 0) -> Score:

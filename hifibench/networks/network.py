@@ -45,6 +45,10 @@ class Network(Weighted):
         """The identities that this network is known to have been trained on."""
         return frozenset()
 
+    def trained_from(self) -> frozenset[str]:
+        """The `provenance` of its training data. Without it, identities go by name alone."""
+        return frozenset()
+
 
 class TorchNetwork(Network):
     """A network whose module also serves, frozen, inside training losses."""

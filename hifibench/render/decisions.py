@@ -87,11 +87,13 @@ def steps_table(tabulator: Tabulator, steps: dict[str, int], pick: Pick) -> Tabl
     for method, step in steps.items():
         cells = [tabulator.cell(method, column, ranked=False) for column in shown]
         found = pick.picked.get(method, Estimate(None))
+        defect = lookup.figure(method, pick.metric).defect
+        why = f"Not ranked. {defect}" if defect else "Undefined: no swap was scored."
         choice = number(
             found.value,
             deciding.decimals,
             found.interval,
-            ["Undefined: no swap was scored."] if found.value is None else [],
+            [why] if found.value is None else [],
             "best" if method == pick.method else None,
         )
         rows.append([tabulator.name(method), _count(step), *cells, choice])

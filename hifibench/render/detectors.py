@@ -34,7 +34,7 @@ def degradations(tabulator: Tabulator) -> Table:
                 cells = [number(clean.value, column.decimals, clean.interval, marks)]
                 for step in steps:
                     figure = step.get((method, name), Figure(None, reason="not measured"))
-                    why = [f"Undefined: {figure.reason}."] if figure.value is None else []
+                    why = tabulator.marks.of_value(method, name, figure)
                     cells.append(number(figure.value, column.decimals, figure.interval, why))
                 rows.append([label, Cell(str(kind)), tabulator.name(method), *cells])
             sections.append(rows)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..core.hashing import key_of
-from ..metrics.bootstrap import MIN_GROUPS, REPLICATES
+from ..metrics.bootstrap import REPLICATES
 from ..results.agreement import signed_inputs
 from ..results.lookup import ResultLookup, detects, terms
 from ..results.model import ColumnRecord
@@ -35,7 +35,7 @@ _DEFINITIONS = {
     "smd2": "the mean product of each pixel's absolute differences from its right and lower "
     "neighbours, on the aligned {size}-pixel crop in grey levels from 0 to 255",
     "frechet": "the Fréchet distance between the {network} features of the swaps and of their "
-    "targets, on aligned 256-pixel crops",
+    "targets{crops}",
     "kid": "the kernel distance between the {network} features of the swaps and of their targets, "
     "without terms within a group",
     "probe_auc": "the AUC of a linear probe on frozen {network} features that tells swaps from "
@@ -45,7 +45,7 @@ _DEFINITIONS = {
 
 def statement(lookup: ResultLookup) -> str:
     record, pairs = lookup.results.record, lookup.results.pairs
-    protocol, signed, groups = record.protocol, signed_inputs(record), pairs["group"].nunique()
+    protocol, signed = record.protocol, signed_inputs(record)
     reused = (
         ", and swaps reuse their target's landmarks" if signed["swap_faces"] == "target" else ""
     )
@@ -58,8 +58,12 @@ def statement(lookup: ResultLookup) -> str:
     ]
     if signed["equalise"]:
         sentences.append(
-            "Swaps that had not been through a video codec are encoded with H.264 at quantiser "
-            f"{signed['equalise']}."
+            "Every frame, real or swapped, is encoded as one intra-coded H.264 frame at quantiser "
+            f"{signed['equalise']} before any metric sees it."
+        )
+    if signed["precision"] not in (None, "float32"):
+        sentences.append(
+            f"Networks that run in PyTorch are set to {signed['precision']} precision."
         )
     # The metrics of one detector share a sentence.
     meanings: dict[tuple[str, str], list[str]] = {}
@@ -74,19 +78,31 @@ def statement(lookup: ResultLookup) -> str:
         )
     retrieves = any(column.kind == "id_retrieval" for column in lookup.columns.values())
     sentences.append(
-        "A swap that is missing, unreadable or without a face "
+        "A swap that is missing, unreadable, without a face or plainly not of its target "
         + (
             "is a miss in ID retrieval and is left out of the other metrics."
             if retrieves
             else "is left out."
         )
     )
-    if groups >= MIN_GROUPS:
-        sentences.append(
-            f"Intervals are 95% bootstrap intervals ({REPLICATES:,} resamples) over {groups:,} "
-            "groups of related pairs, or Wilson intervals at 0% and 100%."
-        )
-    return " ".join(sentences)
+    return " ".join([*sentences, *_intervals(lookup)])
+
+
+def _intervals(lookup: ResultLookup) -> list[str]:
+    summary = lookup.results.summary.dropna(subset="value")
+    bounded = set(summary.dropna(subset="ci_low")["metric"])
+    if not bounded:
+        return []
+    groups = lookup.results.pairs["group"].nunique()
+    sentences = [
+        f"Intervals are 95% expanded percentile bootstrap intervals ({REPLICATES:,} resamples) "
+        f"over the groups of related pairs that a metric covers ({groups:,} in all), or Wilson "
+        "intervals at 0% and 100%."
+    ]
+    if bare := [name for name in summary["metric"].unique() if name not in bounded]:
+        labels = [lookup.columns[name].label + _on_split(lookup.columns[name]) for name in bare]
+        sentences.append(f"There is no interval for {_listed(list(dict.fromkeys(labels)))}.")
+    return sentences
 
 
 def _dataset(dataset: dict[str, Any]) -> str:
@@ -116,6 +132,8 @@ def _meaning(lookup: ResultLookup, name: str) -> str:
             for term, weight in terms(name, column).items()
         )
         return " ".join(parts).removeprefix("+ ")
+    if column.kind == "smd2" and column.network_kind != "smd2":
+        return f"the mean sharpness, as measured by {column.network}"
     if column.kind not in _DEFINITIONS:
         if not detects(column):
             return f"the metric {column.kind}" + (
@@ -125,6 +143,7 @@ def _meaning(lookup: ResultLookup, name: str) -> str:
     top, network = settings.get("top_k", 1), column.signed["network"]
     return _DEFINITIONS[column.kind].format(
         network=f"centred {column.network}" if network.get("centred") else column.network,
+        crops=", on aligned 256-pixel crops" * (column.network_kind in ("inception", "dinov2")),
         size=network.get("size", 256),
         nearest="the nearest" if top == 1 else f"among the {top} nearest",
         gallery=_GALLERIES.get(settings.get("gallery", "")),
@@ -136,12 +155,17 @@ def _meaning(lookup: ResultLookup, name: str) -> str:
 def _conditions(column: ColumnRecord) -> str:
     settings, text = column.settings, ""
     if settings.get("level") == "video":
-        text += ", with scores averaged over each video"
+        pooled = "probabilities" if column.aggregate and column.aggregate.log_odds else "scores"
+        text += f", with {pooled} averaged over each video"
     if settings.get("split"):
-        text += f", on the {settings['split']} split"
+        text += f",{_on_split(column)}"
     if step := settings.get("degradation"):
         text += f", after {step['kind']} at strength {step['strength']} of 5"
     return text
+
+
+def _on_split(column: ColumnRecord) -> str:
+    return f" on the {split} split" if (split := column.settings.get("split")) else ""
 
 
 def _listed(names: list[str]) -> str:

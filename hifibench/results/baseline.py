@@ -19,11 +19,13 @@ class Held(BaseModel):
 
     value: float | None
     n_scored: int
+    defect: str | None = None  # only a run folder can have one
 
 
 class BaselineRow(BaseModel):
     scored: int  # pairs
     figures: dict[str, Held]
+    digest: str | None = None  # of its results
 
 
 class Baseline(BaseModel):
@@ -37,10 +39,13 @@ class Baseline(BaseModel):
     def of(cls, results: Results) -> Self:
         record = results.record
         rows = {
-            n: BaselineRow(scored=m.statuses["ok"], figures={}) for n, m in record.methods.items()
+            n: BaselineRow(scored=m.statuses["ok"], figures={}, digest=m.digest)
+            for n, m in record.methods.items()
         }
         for (method, metric), figure in figures(results.summary).items():
-            rows[method].figures[metric] = Held(value=figure.value, n_scored=figure.n_scored)
+            rows[method].figures[metric] = Held(
+                value=figure.value, n_scored=figure.n_scored, defect=figure.defect
+            )
         return cls(
             baseline_format=1,
             protocol=record.protocol["name"],
@@ -80,4 +85,13 @@ def serialised(results: Results) -> bytes:
             f"a baseline needs every figure, but these are undefined: {some(nulls)}. "
             "Run again with --skip for them."
         )
-    return Baseline.of(results).model_dump_json(indent=1).encode() + b"\n"
+    if defects := [
+        f"\n- {metric} of {method}: {figure.defect}"
+        for (method, metric), figure in figures(results.summary).items()
+        if figure.defect
+    ]:
+        raise InputError(
+            "a figure with a defect cannot be a baseline; mend it, or run again with --skip:"
+            + "".join(defects)
+        )
+    return Baseline.of(results).model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n"

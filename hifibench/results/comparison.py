@@ -9,7 +9,7 @@ import pandas as pd
 from ..core.errors import InputError, some, unknown
 from ..metrics.aggregate import Estimate
 from .lookup import PairValues, ResultLookup
-from .merging import aligned, labels, require_comparable
+from .merging import aligned, labels, require_comparable, require_same_fakes
 from .model import Results
 from .paired import ALPHA, Difference, difference, holm
 from .ranking import filled
@@ -87,8 +87,15 @@ def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
         couples, notes = _within(ResultLookup(first), methods), list[str]()
     else:
         names = labels(runs)
-        require_comparable(first, second, f"cannot compare {names[0]} with {names[1]}")
+        refusal = f"cannot compare {names[0]} with {names[1]}"
+        require_comparable(first, second, refusal)
         couples, notes = _between(ResultLookup(first), ResultLookup(second), names, methods)
+        if len(set(methods)) < 2:  # two names ask for two sets of fakes
+            digests = {
+                y.method: (x.lookup.methods[x.method].digest, y.lookup.methods[y.method].digest)
+                for x, y in couples
+            }
+            notes += require_same_fakes(refusal, first, digests)
     if not (metrics := [name for name in a if name in b]):
         raise InputError(f"the runs share no metric: one has {some(a)}, the other {some(b)}")
     if alone := sorted(a.keys() ^ b.keys()):
@@ -200,6 +207,8 @@ def _judged(first: Side, second: Side, contrast: Contrast, p: float | None) -> C
         return replace(contrast, verdict="no clear difference")
     better = (change > 0) == column.higher_is_better
     verdict, winner = ("better", second) if better else ("worse", first)
+    if winner.lookup.figure(winner.method, contrast.metric).defect:
+        return replace(contrast, remark=f"The lead of {winner.label} comes with a defect.")
     # Figures without per-pair values are tested only if both methods scored the same pairs.
     exposed = contrast.n_dropped and first.lookup.has_scores(contrast.metric)
     if not exposed or change * _filled_change(first, second, contrast.metric) > 0:

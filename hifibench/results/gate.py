@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from .agreement import dataset_settings, require_agreement
 from .baseline import Baseline, BaselineRow
 from .lookup import ResultLookup, terms
+from .merging import require_same_fakes
 from .model import Results
 
 
@@ -34,7 +35,7 @@ class Gate:
 
 
 def check_against(results: Results, baseline: Baseline) -> Gate:
-    """Raises InputError if their signatures differ."""
+    """Raises InputError if their signatures differ, or the fakes of a detector under test."""
     lookup = ResultLookup(results)
     require_agreement(
         "cannot gate the run against the baseline",
@@ -45,6 +46,12 @@ def check_against(results: Results, baseline: Baseline) -> Gate:
         },
         (dataset_settings(results.record), baseline.dataset),
     )
+    digests = {
+        name: (lookup.methods[name].digest, row.digest)
+        for name, row in baseline.methods.items()
+        if name in lookup.methods
+    }
+    notes = require_same_fakes("cannot gate the run against the baseline", results, digests)
     checks = []
     for method, row in baseline.methods.items():
         if method not in lookup.methods:
@@ -55,7 +62,7 @@ def check_against(results: Results, baseline: Baseline) -> Gate:
         checks += [_check(lookup, method, metric, row) for metric in row.figures]
     new = [name for name in lookup.methods if name not in baseline.methods]
     new += [name for name in lookup.columns if name not in baseline.signed]
-    notes = [f"Not in the baseline, so not gated: {', '.join(new)}."] if new else []
+    notes += [f"Not in the baseline, so not gated: {', '.join(new)}."] if new else []
     return Gate(lookup, checks, notes + results.record.notes)
 
 
@@ -67,6 +74,13 @@ def _check(lookup: ResultLookup, method: str, metric: str, row: BaselineRow) -> 
         return Check(method, metric, held.value, None, None, f"undefined: {figure.reason}")
     if held.value is None:
         return Check(method, metric, None, figure.value, None, "undefined in the baseline")
+    if figure.defect or held.defect:
+        defect = (
+            f"defect: {figure.defect}"
+            if figure.defect
+            else f"defect in the baseline: {held.defect}"
+        )
+        return Check(method, metric, held.value, figure.value, None, defect.removesuffix("."))
     column, allowed = lookup.columns[metric], _tolerance(lookup, metric, row)
     loss = (held.value - figure.value) * (1 if column.higher_is_better else -1)
     failure = _fewer(figure.n_scored, held.n_scored)

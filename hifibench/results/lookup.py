@@ -28,6 +28,7 @@ class Figure:
     n_scored: int = 0
     n_expected: int = 0
     reason: str | None = None
+    defect: str | None = None  # with one, it is shown but wins nothing
 
 
 def figures(summary: pd.DataFrame) -> dict[tuple[str, str], Figure]:
@@ -39,6 +40,7 @@ def figures(summary: pd.DataFrame) -> dict[tuple[str, str], Figure]:
             row["n_scored"],
             row["n_expected"],
             None if pd.isna(row["reason"]) else row["reason"],
+            None if pd.isna(defect := row.get("defect")) else defect,
         )
         for row in summary.to_dict("records")
     }
@@ -51,11 +53,7 @@ def terms(name: str, column: ColumnRecord) -> dict[str, float]:
 
 def detects(column: ColumnRecord) -> bool:
     """Whether the column is a statistic of a ROC curve."""
-    return column.aggregate is not None and _is_roc(column.aggregate)
-
-
-def _is_roc(aggregate: Aggregate) -> bool:
-    return aggregate.statistic not in ("mean", "rate")
+    return column.aggregate is not None and column.aggregate.is_roc
 
 
 class _Sketched(Aggregate):
@@ -105,7 +103,7 @@ class PairValues:
         """On many pairs, a `quick` ROC statistic gives a standard error but no interval."""
         own, *others = self.aggregates
         units = self.groups, self.videos
-        if quick and not others and _is_roc(own) and len(self.groups) >= _MANY_PAIRS:
+        if quick and not others and own.is_roc and len(self.groups) >= _MANY_PAIRS:
             sketch = _Sketched(**own.model_dump()).estimate(
                 self.values[0], self.references[0], *units
             )

@@ -4,13 +4,27 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
-from .lookup import ResultLookup, detects, terms
+from ..metrics.aggregate import far_below_chance
+from ..metrics.metric import below_chance
+from .lookup import Figure, ResultLookup, detects, terms
 from .model import ColumnRecord, MethodRecord
 
 NEAR_COPY = 2.0  # mean grey levels between the swap's face and the target's
 _NEAR_COPY_SHARE = 0.1
+_SOURCE_COPY_SHARE = 0.01  # fewer cannot move ID retrieval by a point
 _FEW_FOR_FRECHET = 2048  # Inception's features; with fewer rows their covariance is singular
-_LOSSLESS = {"none", "png", "ppm", "bmp", "tiff", "ffv1", "rawvideo"}
+_LOSSLESS = {
+    "none",
+    "png",
+    "ppm",
+    "bmp",
+    "tiff",
+    "ffv1",
+    "rawvideo",
+    "tga",
+    "webp-lossless",
+    "jp2-lossless",
+}
 _TRAINED_ON_FFPP = {"ffpp-xception", "ffpp-xception-c40", "dfb-xception", "sbi"}
 _FAILURES = {
     "missing": "missing",
@@ -43,6 +57,8 @@ class Marks:
             return [*marks, "A control, which shows the scale and is never ranked."]
         if (share := self._near_copies.get(name, 0)) >= _NEAR_COPY_SHARE:
             marks.append(f"Near copies: {share:.0%} of its outputs nearly equal their targets.")
+        if method.source_copies:
+            marks.append(_source_copies(method))
         if method.roles_exchanged:
             marks.append(
                 "Source and target look exchanged: it has the target's identity and the "
@@ -79,9 +95,10 @@ class Marks:
 
     def of_figure(self, name: str, metric: str) -> list[str]:
         method, figure = self._lookup.methods[name], self._lookup.figure(name, metric)
+        marks = self.of_value(name, metric, figure)
         if figure.value is None:
-            return [f"Undefined: {figure.reason}."]
-        marks, scored, expected = [], figure.n_scored, figure.n_expected
+            return marks
+        scored, expected = figure.n_scored, figure.n_expected
         # The row's own mark does not tell the share of a split.
         as_row = scored == method.statuses["ok"] and expected - scored == _lost(method)
         if scored < expected and not as_row:
@@ -99,6 +116,19 @@ class Marks:
         if self.sees_pixels(metric):
             marks += self._picture_marks[name]
         return list(dict.fromkeys(marks))
+
+    def of_value(self, name: str, metric: str, figure: Figure) -> list[str]:
+        """What the figure itself shows, in the summary or in a step of the sweep."""
+        if figure.value is None:
+            return [f"Undefined: {figure.reason}."]
+        if figure.defect:
+            return [f"Not ranked. {figure.defect}"]
+        # For the detector under test this is no defect, but it may be the same mistake.
+        is_auc = (
+            self._lookup.columns[metric].kind == "auc" and not self._lookup.methods[name].control
+        )
+        reversed_ = is_auc and far_below_chance(figure.value, figure.interval)
+        return [below_chance(figure.value)] if reversed_ else []
 
     def sees_pixels(self, metric: str) -> bool:
         """Whether codec and resolution move the column."""
@@ -133,7 +163,24 @@ class Marks:
                 marks[name].append(
                     f"Its {aspect} ({values[name]}) differs from {others}, which moves this figure."
                 )
+        for name, method in self._lookup.methods.items():
+            counts = Counter[str]()
+            for codec, count in method.codecs.items():
+                counts[_picture(codec, None).get("codec", "unknown")] += count
+            if len(counts) > 1 and not method.control:
+                mixture = ", ".join(f"{n:,} {codec}" for codec, n in counts.most_common())
+                marks[name].append(f"Its results mix codecs ({mixture}), which moves this figure.")
         return marks
+
+
+def source_defect(method: MethodRecord) -> str | None:
+    """A source that is handed back has a perfect identity, and no detector can fault it."""
+    material = method.source_copies >= max(1, _SOURCE_COPY_SHARE * method.statuses["ok"])
+    return _source_copies(method) if material else None
+
+
+def _source_copies(method: MethodRecord) -> str:
+    return f"{method.source_copies:,} of its results are their source, returned unchanged."
 
 
 def unlike_pictures(first: MethodRecord, second: MethodRecord) -> list[str]:

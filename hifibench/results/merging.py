@@ -1,11 +1,12 @@
 """Several runs as one, where their signatures agree."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
+from ..core.errors import InputError, some
 from .agreement import Signed, dataset_settings, require_agreement, signed_inputs
 from .lookup import figures, terms
 from .model import ColumnRecord, Results
@@ -39,6 +40,22 @@ def require_comparable(first: Results, second: Results, subject: str) -> None:
         shared or {"": (signed_inputs(a), signed_inputs(b))},
         (dataset_settings(a), dataset_settings(b)),
     )
+
+
+def require_same_fakes(
+    refusal: str, run: Results, digests: Mapping[str, tuple[str | None, str | None]]
+) -> list[str]:
+    """Versions of a detector under test must see the same results. Returns notes for the report."""
+    if not (subject := run.record.protocol.get("subject")):
+        return []
+    if other := [name for name, (a, b) in digests.items() if a and b and a != b]:
+        raise InputError(
+            f"{refusal}: the detector under test, {subject}, was scored on other fakes "
+            f"({some(other)}). Score both versions on the same results."
+        )
+    if unknown := [name for name, both in digests.items() if not all(both)]:
+        return [f"One side has no digest of {some(unknown)}, so its fakes may be other ones."]
+    return []
 
 
 def aligned(run: Results, known: dict[str, ColumnRecord]) -> Results:

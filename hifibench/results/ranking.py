@@ -1,4 +1,4 @@
-"""Which methods lead a column. Controls never do, and leaving out pairs does not help."""
+"""Which methods lead a column. Controls and defects never do, and leaving out pairs is no help."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -24,6 +24,7 @@ def rank(lookup: ResultLookup, metric: str) -> Ranking:
         name: figure
         for name in lookup.contenders
         if (figure := lookup.figure(name, metric)).value is not None
+        and not figure.defect
         and not lookup.is_thin(name, metric)
     }
     if len(shown) < 2:

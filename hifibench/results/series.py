@@ -90,6 +90,11 @@ def pick(
     scores = {name: own for name, own in scores.items() if own.n_scored}
     if not scores:
         raise InputError(f"--pick {metric}: no checkpoint has a value on {first.name}")
+    defects = {name: lookup.figure(name, metric).defect for name in scores}
+    scores = {name: own for name, own in scores.items() if not defects[name]}
+    if not scores:
+        example = next(iter(defects.values()))
+        raise InputError(f"--pick {metric}: every checkpoint has a defect. {example}")
     picked = {name: own.estimate() for name, own in filled(lookup.columns[metric], scores).items()}
     counts = {name: own.n_scored for name, own in scores.items()}
     best = leaders(lookup.columns[metric], picked, counts)[0]

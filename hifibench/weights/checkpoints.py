@@ -1,7 +1,7 @@
 """Checkpoints that describe themselves: safetensors files with a JSON header in their metadata."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _KEY = "hifibench"
+_PUBLISHED = ("ffpp", "london", "orl")  # in every copy of these, a name means the same person
+_MOST_FILES = 20_000  # keeps a header below half a megabyte
 
 Role: TypeAlias = Literal["generator", "detector", "state"]
 _ROLES = {"generator": "a generator", "detector": "a detector", "state": "a training run's state"}
@@ -37,9 +39,20 @@ class Header(Settings):
     recognisers: Names = ()  # the kinds that it was trained with
     regressors: Names = ()  # likewise, of shape, pose and expression
     trained_on: Names = ()  # identities
+    trained_from: Names = ()  # tells the dataset that those names belong to; see `provenance`
     step: int = 0
     recipe: dict[str, Any] = {}
     cost: Cost | None = None
+
+
+def provenance(dataset: str, digests: Iterable[str]) -> tuple[str, ...]:
+    """A published dataset's kind, and the marks of an even sample of the training files."""
+    marks = sorted({file_mark(digest) for digest in digests})[:_MOST_FILES]
+    return (dataset, *marks) if dataset in _PUBLISHED else tuple(marks)
+
+
+def file_mark(digest: str) -> str:
+    return digest[:16]
 
 
 def read_header(path: Path, role: Role) -> Header:

@@ -5,7 +5,7 @@ import pytest
 import torch
 from sklearn.metrics import average_precision_score, roc_auc_score
 from support.cli import hifibench as cli
-from support.faces import folder_protocol, frame_of, people_folder, pixels_of, write_csv
+from support.faces import folder_protocol, frame_of, people_folder, pixels_of, save, write_csv
 from support.seeded_weights import add_seeded
 
 import hifibench
@@ -16,6 +16,7 @@ from hifibench.detectors.examples import training_pairs
 from hifibench.faces.align import ARCFACE_112
 from hifibench.faces.face import Face, FaceImage
 from hifibench.media.degradations import Degradation
+from hifibench.weights.checkpoints import read_checkpoint, write_checkpoint
 
 AUC = {"auc": {"kind": "auc", "network": "mine"}}
 FLOOR = {"floor": {"kind": "copy-target"}}
@@ -266,6 +267,22 @@ def test_a_trained_detector_catches_warp_and_is_marked_on_its_own_people(tmp_pat
         True,
         False,
     ]
+
+    def counted(root):
+        run = hifibench.run(protocol, set={"dataset.root": str(root)})
+        return run.record.columns["auc"].trained_on_people, run.record.notes
+
+    for person in range(3):
+        save(tmp_path / "namesakes" / f"p{person:02d}.png", frame_of(20 + person))
+        save(tmp_path / "renamed" / f"q{person}.png", frame_of(person))
+    assert counted(tmp_path / "namesakes")[0] == 0
+    assert counted(tmp_path / "renamed")[0] == 3
+    # A checkpoint that has only names.
+    header, tensors = read_checkpoint(checkpoint, "detector")
+    write_checkpoint(checkpoint, header.model_copy(update={"trained_from": ()}), tensors)
+    count, notes = counted(tmp_path / "namesakes")
+    assert count == 3
+    assert any("by name alone" in note for note in notes)
 
 
 @pytest.mark.parametrize("backbone", ["resnet10t", "efficientnet-b0"])

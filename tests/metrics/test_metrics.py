@@ -1,5 +1,7 @@
 """Metrics against scikit-learn, SciPy, pytorch-fid and cases worked by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -103,6 +105,24 @@ def test_detection_metrics_are_scikit_learns_with_ties(seed, count, decimals):
     # On the curve, false + true only rises, and it is 1 at the equal error rate.
     assert value("eer", data) == pytest.approx(100 * np.interp(1, false + true, false))
     assert value("tpr", data, fpr=0.1) == pytest.approx(100 * true[false <= 0.1 + 1e-12].max())
+
+
+def test_a_video_of_log_odds_is_scored_by_its_mean_probability():
+    fake, real = np.random.default_rng(0).normal([[1], [0]], 4, (2, 120))
+    videos = np.arange(120) // 3
+    data = replace(features(fake, real, real, groups=videos, videos=videos), log_odds=True)
+    means = scipy.stats.logistic.cdf([fake, real]).reshape(-1, 3).mean(axis=1)
+    expected = 100 * reference.roc_auc_score(np.repeat([1, 0], 40), means)
+    assert value("auc", data, level="video") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("gap", "count", "is_defect"), [(-0.1, 400, False), (-0.5, 400, True), (-0.5, 6, False)]
+)
+def test_only_a_clearly_reversed_auc_is_a_defect(gap, count, is_defect):
+    real = scipy.stats.norm.ppf((np.arange(count) + 0.5) / count)
+    for kind in "auc", "tpr":
+        assert bool(score(kind, features(real + gap, real, real)).defect) == is_defect
 
 
 def test_a_video_is_scored_by_the_mean_of_its_frames():

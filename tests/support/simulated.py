@@ -41,7 +41,7 @@ _METHOD = {
     "target_difference": 20.0,
     "roles_exchanged": False,
 }
-_SUMMARY = "method metric value ci_low ci_high n_expected n_scored signature reason".split()  # noqa: SIM905
+_SUMMARY = "method metric value ci_low ci_high n_expected n_scored signature reason defect".split()  # noqa: SIM905
 
 
 def correlated(random, groups, frames):
@@ -80,7 +80,7 @@ def simulated_run(methods, metrics, groups, frames, dataset="pairs", min_coverag
                 found = Estimate(given[name])
             estimates[name] = found
             figures = found.value, *(found.interval or (None, None)), rows.sum(), scored
-            summary.append((method, name, *figures, columns[name].signature, found.reason))
+            summary.append((method, name, *figures, columns[name].signature, found.reason, None))
         statuses = {status: int((own["status"] == status).sum()) for status in STATUSES}
         fields = {key: value for key, value in given.items() if key in MethodRecord.model_fields}
         records[method] = MethodRecord(**_METHOD | fields, statuses=statuses)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 import hifibench
 
@@ -20,12 +20,26 @@ PROTOCOL = {
 }
 
 
-def write_swaps(folder, pairs, role="source", blur=0, without=0, suffix=".png"):
-    """Each pair's source or target as its swap, for all but the first few pairs."""
+def write_swaps(folder, pairs, role="swap", blur=0, without=0, suffix=".png", noise=0):
+    """Each pair's swap, or its source or target as one, for all but the first few pairs."""
     folder.mkdir(parents=True)
-    for pair_id, file in list(zip(pairs["pair_id"], pairs[role], strict=True))[without:]:
-        Image.open(file).filter(ImageFilter.GaussianBlur(blur)).save(folder / f"{pair_id}{suffix}")
+    random = np.random.default_rng(0)
+    for pair in pairs.to_dict("records")[without:]:
+        image = (
+            _pasted(pair["source"], pair["target"]) if role == "swap" else Image.open(pair[role])
+        )
+        pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(blur)))
+        noisy = (pixels + random.normal(0, noise, pixels.shape)).round().clip(0, 255)
+        Image.fromarray(noisy.astype(np.uint8)).save(folder / f"{pair['pair_id']}{suffix}")
     return folder
+
+
+def _pasted(source, target):
+    """The source's face in the target's frame. ORL's faces are aligned well enough for that."""
+    mask = Image.new("L", (92, 112))
+    ImageDraw.Draw(mask).ellipse((14, 30, 78, 104), fill=255)
+    soft = mask.filter(ImageFilter.GaussianBlur(3))
+    return Image.composite(Image.open(source), Image.open(target), soft)
 
 
 def score(out, methods, **options):
