@@ -41,7 +41,8 @@ def swap_clips(plan: Plan, method: str, reals: FaceTrack, wanted: Array) -> Iter
         rows.sort(key=lambda row: _number(pairs[row].target))
         inputs = reals[[*plan.target_rows[rows], *sources[rows]]].to_bytes().hex()
         own = [(pairs[row].pair_id, swaps.keys[pairs[row].pair_id]) for row in rows]
-        yield Clip(method, tuple(rows), key_of(plan.method_code[method], own, inputs))
+        listed = [row for row, at in enumerate(rows) if pairs[at].target in plan.table.landmarks]
+        yield Clip(method, tuple(rows), key_of(plan.method_code[method], own, inputs, listed))
 
 
 def _number(frame: Frame) -> int:

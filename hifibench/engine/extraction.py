@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..core.hashing import key_of
 from ..core.progress import progress
 from ..faces.track import FaceTrack, track_key
 from ..media.frames import decoder_key
+from ..methods.method import SwapSet
 from .clips import Clip, real_clips, swap_clips
 from .extractors import Extractor
 from .jobs import ClipTask, settle
@@ -67,7 +68,8 @@ class Extraction:
     ) -> None:
         self.plan, self.extractors = plan, extractors
         self.pipeline = Pipeline(plan, cache, device, options)
-        self._cache, self._ranks = cache, options.ranks
+        self._cache, self._options, self._ranks = cache, options, options.ranks
+        self._needs: Mapping[str, Needs] = {}
         self._tracks = cache.table("tracks", tracks_key(plan, device))
         self.reals = _extracted(len(plan.frames), [], {})
 
@@ -82,7 +84,7 @@ class Extraction:
         self, wanted: Array, needs: Mapping[str, Needs], observer: Observer | None = None
     ) -> dict[str, Extracted]:
         """For each method of `needs`. Masks are over the pairs; excluded ones are left out."""
-        plan, reals = self.plan, self.reals
+        plan, reals, self._needs = self.plan, self.reals, needs
         wanted = wanted & reals.track.ok[plan.target_rows] & reals.track.ok[plan.source_rows]
         copies = {name: plan.protocol.methods[name].copies for name in needs}
         clips = {
@@ -97,6 +99,13 @@ class Extraction:
             found[name] = reals[plan.source_rows if copies[name] == "source" else plan.target_rows]
             found[name].track[np.flatnonzero(~wanted)] = FaceTrack.excluded(int((~wanted).sum()))
         return {name: found[name] for name in needs}
+
+    def see_instead(self, method: str, swaps: SwapSet) -> Extracted:
+        """Other files for a method that has been seen, on this rank alone."""
+        plan, alone = replace(self.plan, swaps={method: swaps}), replace(self._options, ranks=None)
+        other = Extraction(plan, self._cache, self.pipeline.device, alone, self.extractors)
+        other.reals = self.reals
+        return other.see_swaps(plan.scored_pairs, {method: self._needs[method]})[method]
 
     def _round(
         self,

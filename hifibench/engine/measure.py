@@ -17,6 +17,8 @@ from ..core.progress import log, progress
 from ..metrics.metric import NetworkMetric
 from ..networks.scores import ScoreTable
 from ..results.pairs import in_split
+from .checks.verify import Verifier
+from .checks.whole_frames import WholeFrames
 from .embedding import Embedder
 from .extraction import Extracted, Extraction, tracks_key
 from .extractors import Extractor
@@ -26,8 +28,7 @@ from .result_cache import ResultCache
 from .scoring import MetricResult, Scorer, feature_name
 from .signatures import Column, sign_columns, sign_inputs
 from .summaries import RealSummary, SwapSummary, summarise_reals, summarise_swaps
-from .thumbnails import GREY, JPEG, Thumbnail
-from .whole_frames import WholeFrames
+from .thumbnails import GREY, JPEG, OUTLINE, Thumbnail
 
 Wanted = Mapping[str, Sequence[NetworkMetric]]  # by method
 
@@ -82,9 +83,13 @@ def measure(plan: Plan, cache: Cache, options: Options, meter: Meter) -> Measure
     with meter.timing("metrics"):
         reals = summarise_reals(plan, extraction.reals, device)
         measured.reals = finished.put(finished.real_key, reals)
-        for name, own in swaps.items():
-            WholeFrames(plan, extraction.reals.track).check(name, own.track)
-            summary = summarise_swaps(name, own, extraction)
+        verify = Verifier(extraction, cache)
+        for name in swaps:
+            verified = verify(name, swaps[name])
+            swaps[name] = verified.swaps
+            if verified.read_others:
+                finished.keep_nothing_of(name)
+            summary = summarise_swaps(name, verified, extraction)
             measured.swaps[name] = finished.put(finished.swap_key(name), summary)
         scorer = Scorer(extraction, swaps)
         lacking = [(c, name) for c in columns for name in swaps if not measured.results[name][c.id]]
@@ -141,7 +146,7 @@ def _extract(
 ) -> tuple[Extraction, dict[str, Extracted]]:
     """Each network sees only the frames that its columns cover."""
     _warn_of_cpu_networks(plan, device)
-    thumbnails = [GREY, JPEG] if plan.protocol.thumbnails else [GREY]
+    thumbnails = [GREY, OUTLINE] if plan.protocol.thumbnails is False else [GREY, OUTLINE, JPEG]
     extractors: dict[str, Extractor] = {name: Thumbnail(name, cache) for name in thumbnails}
     frames = plan.frames_of(plan.scored_pairs)
     real_needs: dict[str, Array] = defaultdict(lambda: np.zeros(len(plan.frames), bool))

@@ -77,10 +77,13 @@ class Plan:
                 clips[
                     frame.file if frame.file.is_video else frame.file.path.parent, people[row]
                 ].append(row)
-        return [
-            tuple(sorted(rows, key=lambda row: self.frames[row].index or 0))
-            for rows in clips.values()
-        ]
+        return [self._in_order(rows) for rows in clips.values()]
+
+    def _in_order(self, rows: list[int]) -> tuple[int, ...]:
+        """A frame with the user's landmarks leads, since the first one says whom to follow."""
+        rows.sort(key=lambda row: self.frames[row].index or 0)
+        listed = [row for row in rows if self.frames[row] in self.table.landmarks]
+        return tuple(dict.fromkeys(listed[:1] + rows))
 
     @cached_property
     def clip_of_frame(self) -> list[int]:

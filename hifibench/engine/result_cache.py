@@ -31,29 +31,39 @@ _RECORDS: dict[str, Callable[..., Any]] = {
 class ResultCache:
     def __init__(self, plan: Plan, signed: dict[str, Any], cache: Cache, device: str) -> None:
         self._plan = plan
-        self._table = cache.table("columns", _VERSION, signed, tracks_key(plan, device))
+        self._table = cache.table(
+            "columns", _VERSION, signed, plan.table.names_people, tracks_key(plan, device)
+        )
         self.loaders = {name: NetworkLoader(name, plan, cache, device) for name in plan.networks}
+        covered = np.packbits(plan.scored_pairs).tobytes().hex()  # results are judged together
         self._methods = {
-            name: key_of(swaps.keys, plan.method_code[name], swaps.may_be_crops)
+            name: key_of(
+                swaps.keys, plan.method_code[name], swaps.may_be_crops, swaps.is_checked, covered
+            )
             for name, swaps in plan.swaps.items()
         }
         self._metrics = {name: plugin_key(m, cache) for name, m in plan.protocol.measured().items()}
         self._degradations = code_key("hifibench.media.degradations")
         self.real_key = key_of(
             [str(frame.file) for frame in plan.frames],  # reasons name files
-            plan.protocol.thumbnails,
+            plan.protocol.thumbnails is False,
             plan.table.dataset.codec,
-            np.packbits(plan.scored_pairs).tobytes().hex(),
+            covered,
         )
 
-    def swap_key(self, method: str) -> str:
+    def keep_nothing_of(self, method: str) -> None:
+        del self._methods[method]
+
+    def swap_key(self, method: str) -> str | None:
+        if method not in self._methods:
+            return None
         swaps, declared = self._plan.swaps[method], self._plan.protocol.methods[method].codec
         files = [str(frame.file) for frame in (swaps.stored or {}).values()]
         return key_of(self._methods[method], files, swaps.codec, declared, self.real_key)
 
     def figure_key(self, method: str, column: Column) -> str | None:
         loader = self.loaders[column.metric.network]
-        if not loader.network.cacheable:
+        if not (loader.network.cacheable and method in self._methods):
             return None
         return key_of(
             self._methods[method],

@@ -9,6 +9,7 @@ from ..core.arrays import Array
 from ..core.hashing import key_of
 from ..faces.track import STATUSES, FaceTrack
 from ..networks.landmarks import head_angles
+from .checks.verify import Verified
 from .extraction import Extracted, Extraction
 from .plan import Plan
 from .thumbnails import GREY
@@ -43,6 +44,7 @@ class SwapSummary:
     scale: float | None
     codecs: dict[str, int]
     source_copies: int
+    notes: list[str]
     pixel_digest: str
 
 
@@ -74,8 +76,9 @@ def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
     )
 
 
-def summarise_swaps(method: str, swaps: Extracted, extraction: Extraction) -> SwapSummary:
-    plan, reals, track = extraction.plan, extraction.reals, swaps.track
+def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> SwapSummary:
+    plan, reals, swaps = extraction.plan, extraction.reals, verified.swaps
+    track = swaps.track
     grey, stored = extraction.extractors[GREY], plan.swaps[method].stored or {}
     seen, differences = np.flatnonzero(track.has_pixels), np.full(len(track), np.nan)
     for rows in np.split(seen, range(1024, len(seen), 1024)) if len(seen) else ():
@@ -101,8 +104,9 @@ def summarise_swaps(method: str, swaps: Extracted, extraction: Extraction) -> Sw
             plan.table.dataset.codec if plan.protocol.methods[method].copies else declared,
         ),
         scale=float(np.median(np.sqrt(sizes.prod(axis=1)))) if len(seen) else None,
-        codecs=dict(Counter(codec.decode() for codec in track.records["codec"][seen])),
-        source_copies=0,
+        codecs=dict(Counter(codec.decode() for codec in track.records["codec"][track.ok])),
+        source_copies=verified.source_copies,
+        notes=verified.notes,
         pixel_digest=key_of(track.records["digest"].tobytes().hex()),
     )
 

@@ -26,6 +26,12 @@ class Face:
     def area(self) -> float:
         return float(np.prod(self.box[2:] - self.box[:2]))
 
+    @property
+    def is_upright(self) -> bool:
+        """Whether it is rolled by less than 60°."""
+        across, down = self.points[3:].sum(axis=0) - self.points[:2].sum(axis=0)
+        return bool(down >= 0.5 * np.hypot(across, down))
+
     def rescaled(self, old: Size, new: Size) -> Self:
         """The same face in a resized frame."""
         if old == new:
@@ -80,6 +86,7 @@ def largest(faces: Sequence[Face]) -> Face | None:
 def counterpart(faces: Sequence[Face], target: Face, target_alone: bool) -> Face | None:
     """The face on a swap that took the place of `target`, which is given in the swap's pixels."""
     best = max(faces, key=target.overlap, default=None)
-    if best is not None and (target.overlap(best) > 0 or (target_alone and len(faces) == 1)):
+    least = 0 if target_alone else 0.1  # a neighbour's box may touch it
+    if best is not None and (target.overlap(best) > least or (target_alone and len(faces) == 1)):
         return best
     return None

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from ..core.arrays import Array, Pixels
@@ -13,6 +14,7 @@ from ..faces.align import paste_back
 from ..faces.face import Size, size_of
 from ..faces.warps import resized
 from ..media.failures import Unreadable
+from ..media.outlines import CLEARLY, green, is_alike, misfit, outline
 
 TRANSFORMS_FILE = "transforms.csv"
 _COLUMNS = ("pair_id", "width", "height", "m00", "m01", "m02", "m10", "m11", "m12")
@@ -40,6 +42,15 @@ def read_transforms(path: Path) -> dict[str, Transform]:
             raise InputError(f"{row.place}: a second transform for {row['pair_id']}")
         transforms[row["pair_id"]] = Transform(matrix, (width, height))
     return transforms
+
+
+def is_whole_frame(result: Pixels, frame: Pixels, transform: Transform) -> bool:
+    """Whether a result that should be a crop fits the whole frame, and clearly better."""
+    own, whole = green(outline(result)), green(outline(frame))
+    if not is_alike(own, whole):
+        return False
+    crop = green(outline(cv2.warpAffine(frame, transform.matrix, transform.size)))
+    return bool(misfit(own, whole) < CLEARLY * misfit(own, crop))
 
 
 def paste_resized(crop: Pixels, frame: Pixels, matrix: Array, size: Size) -> Pixels:

@@ -17,7 +17,7 @@ from ..datasets.ffpp import FaceForensics
 from ..datasets.ffpp_tree import refuse_deepfakebench
 from ..media.failures import Missing, Unreadable
 from ..media.frames import Frame, hash_files
-from .aligned import TRANSFORMS_FILE, Transform, paste_resized, read_transforms
+from .aligned import TRANSFORMS_FILE, Transform, is_whole_frame, paste_resized, read_transforms
 from .matching import match_results
 from .method import Method, SwapInput, SwapSet, one_by_one, same_key
 
@@ -54,6 +54,8 @@ class Files(Method):
             if (place := transforms.get(inputs.pair_id)) is None:
                 raise Missing(f"no transform for {inputs.pair_id}")
             assert inputs.target and inputs.stored is not None
+            if is_whole_frame(inputs.stored, inputs.target.pixels, place):
+                return inputs.stored
             return paste_resized(inputs.stored, inputs.target.pixels, place.matrix, place.size)
 
         return replace(swaps, load=lambda device: one_by_one(paste), needs=("target",))
@@ -81,8 +83,8 @@ def _odd_lengths(pairs: Sequence[Pair], results: Mapping[str, Frame], cache: Cac
             if gaps and min(map(abs, gaps)) > 2:
                 odd.append(Path(str(video)).name)
     note = (
-        f"{len(odd):,} videos have neither original's length ({some(odd)}). Frames are matched "
-        "by number, so a changed frame rate spoils these figures."
+        f"{len(odd):,} videos have neither original's length ({some(odd)}). Where nothing "
+        "moves outside the face, a changed frame rate cannot be seen."
     )
     return [note] if odd else []
 
@@ -109,7 +111,7 @@ class FfppFakes(Method):
         assert path is not None
         files = Files(kind="files", path=path, whole_frames=True, first_frame=self.first_frame)
         codec = dataset.codec if dataset.tree.is_encoded_alike(path) else "its makers' own"
-        return replace(files.supply(table, cache), codec=codec)
+        return replace(files.supply(table, cache), codec=codec, is_checked=False)
 
     def _path(self, dataset: FaceForensics) -> Path | None:
         return dataset.tree.fakes(self.folder, dataset.compression)

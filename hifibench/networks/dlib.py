@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ..faces.align import AlignedCrop
 from ..weights.catalogue import Weights, pick
@@ -10,11 +10,6 @@ from .network import ALL, Crop, TorchNetwork
 
 if TYPE_CHECKING:
     from torch import nn
-
-# MTCNN's landmarks on dlib's own crops.
-_CROP = AlignedCrop(
-    ((46.4, 45.6), (101.7, 45.4), (74.1, 74.9), (50.5, 103.1), (98.1, 103.1)), (150, 150)
-)
 
 # All descriptors share a large part, which puts the cosine of two strangers above 0.8. This is
 # halfway between the mean descriptors of the London set and of ORL.
@@ -46,6 +41,10 @@ class Dlib(TorchNetwork):
         official=("55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",),
     )
     outputs = {"identity": ALL}
+    # MTCNN's landmarks on dlib's own crops.
+    crop: ClassVar[AlignedCrop] = AlignedCrop(
+        ((46.4, 45.6), (101.7, 45.4), (74.1, 74.9), (50.5, 103.1), (98.1, 103.1)), (150, 150)
+    )
 
     centred: bool = True
 
@@ -54,4 +53,4 @@ class Dlib(TorchNetwork):
 
         from .architectures.dlib import load_dlib
 
-        return _CROP, load_dlib(pick(files), torch.tensor(MEAN_DESCRIPTOR) * self.centred)
+        return self.crop, load_dlib(pick(files), torch.tensor(MEAN_DESCRIPTOR) * self.centred)

@@ -69,7 +69,7 @@ class Pictures:
                 pixels = h264(decoded[0], self._equalise) if self._equalise else decoded[0]
                 size = pixels.shape[1::-1]
                 factor = np.divide(size, example["target_size"] if role == "swap" else size)
-                yield _jpeg(pixels, np.multiply(box, np.tile(factor, 2)), role == "swap")
+                yield report_picture(pixels, np.multiply(box, np.tile(factor, 2)), role == "swap")
 
     def _files(self, path: Path) -> Iterator[MediaFile]:
         places = [path] if path.is_absolute() else []
@@ -83,16 +83,10 @@ class Pictures:
                 yield MediaFile(file, place.relative_to(file).as_posix())
 
 
-def _jpeg(pixels: Pixels, box: Array, synthetic: bool) -> bytes:
-    """Byte for byte what the engine's `Thumbnail` takes."""
-    import cv2
-    from PIL import Image
-
+def report_picture(pixels: Pixels, box: Array, synthetic: bool) -> bytes:
     from ..media.images import encode_image
+    from ..media.outlines import square_around
 
-    centre = (box[:2] + box[2:]) / 2
-    half = max(1, 1.4 * np.sqrt(np.prod(box[2:] - box[:2])) / 2)
-    left, top, right, bottom = (round(edge) for edge in (*(centre - half), *(centre + half)))
-    square = np.asarray(Image.fromarray(pixels).crop((left, top, right, bottom)))
-    small = cv2.resize(square, (112, 112), interpolation=cv2.INTER_AREA)
-    return encode_image(small, ".jpg", synthetic=synthetic, quality=80)
+    return encode_image(
+        square_around(pixels, box, 1.4, 112), ".jpg", synthetic=synthetic, quality=80
+    )

@@ -40,7 +40,10 @@ class Roughness(torch.nn.Module):
 
 
 def blue(source, target):
-    return target[..., ::-1]
+    """Only the face: a whole frame with red and blue exchanged would be refused."""
+    swap = target.copy()
+    swap[60:160, 92:184] = target[60:160, 92:184, ::-1]
+    return swap
 
 
 def test_a_torch_module_is_scored_in_evaluation_mode_and_left_as_it_was(people):

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from facenet_pytorch import MTCNN
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from skimage.data import astronaut
 from skimage.transform import SimilarityTransform
 from support.cli import hifibench as cli
+from support.facenet import facenet_mtcnn
 from support.faces import folder_protocol, frame_of, orl, pixels_of, save, write_csv
 
 import hifibench
@@ -160,7 +160,7 @@ def test_a_sole_face_elsewhere_counts_if_the_target_has_one(tmp_path):
 
 def test_tight_crops_and_small_faces_are_found():
     finder = Finder.named("mtcnn")
-    find, plain = finder.load(locate(finder), "cpu"), MTCNN(min_face_size=40)
+    find, plain = finder.load(locate(finder), "cpu"), facenet_mtcnn(min_face_size=40)
     brow_to_chin = [cv2.resize(orl(person)[38:104, 16:78], (256, 256)) for person in range(20)]
     hard = [crop for crop in brow_to_chin if plain.detect(crop)[0] is None]
     assert sum(bool(find(crop)) for crop in hard) >= 0.75 * len(hard) > 4

@@ -1,0 +1,126 @@
+"""Results whose frames are shifted, renumbered or at another rate than their target's."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ...cache.store import Cache
+from ...core.arrays import Array
+from ...core.progress import progress
+from ...faces.track import FaceTrack
+from ...media.failures import FrameError
+from ...media.frames import Frame
+from ...media.outlines import CLEARLY, SIDE, green, misfit, outline, outside
+from ...media.reader import read_frames
+from ...media.sequences import is_named_after, sequence_of
+from ..plan import Plan
+
+_NOISE = 0.8  # grey levels of misfit that encoding alone stays under
+_REACH = 2  # frames on each side that a first look covers
+_FUTILE = 3  # after so many clips in a row that fit their own frames, the better ones are trusted
+
+
+class Shifts:
+    def __init__(self, plan: Plan, reals: FaceTrack, cache: Cache) -> None:
+        self._plan, self._reals, self._cache = plan, reals, cache
+
+    def find(self, method: str, misfits: Array) -> dict[int, Frame | None]:
+        """By row, the frame to score instead, or None where that is uncertain or absent."""
+        plan, swaps = self._plan, self._plan.swaps[method]
+        if not (swaps.stored and swaps.is_checked) or swaps.load:
+            return {}
+        clips: dict[object, list[int]] = defaultdict(list)
+        usable = plan.scored_pairs & self._reals.ok[plan.target_rows]
+        for row in np.flatnonzero(usable & self._reals.ok[plan.source_rows]).tolist():
+            pair = plan.table.pairs[row]
+            if pair.target.index is not None:
+                clip = plan.clip_of_frame[plan.target_rows[row]]
+                clips[clip, pair.source_identity, pair.video].append(row)
+        suspects = [rows for rows in clips.values() if misfits[rows].max() > _NOISE]
+        suspects.sort(key=lambda rows: -misfits[rows].max())
+        found, futile = dict[int, Frame | None](), 0
+        for rows in progress("Matching frames", len(suspects), iterable=suspects):
+            results = {row: swaps.stored.get(plan.table.pairs[row].pair_id) for row in rows}
+            moved, worst = {}, max(rows, key=lambda row: misfits[row])
+            with suppress(FrameError):  # such frames have their status already
+                if (result := results[worst]) and self._may_be_shifted(worst, result):
+                    moved = self._matched(results)
+            found |= moved
+            if (futile := 0 if moved else futile + 1) >= _FUTILE:
+                break
+        return found
+
+    def _may_be_shifted(self, row: int, result: Frame) -> bool:
+        """A quick look: the right frame fits better than its neighbours, and fits well."""
+        targets, place = sequence_of(self._plan.table.pairs[row].target, self._cache)
+        first = max(0, place - _REACH)
+        near, cells = _read(targets[first : place + _REACH + 1]), self._cells([row])
+        misfits = misfit(_read([result]), near, cells)
+        own, others = misfits[place - first], np.delete(misfits, place - first)
+        motion = np.nanmax(misfit(near[place - first], near, cells))
+        return bool((others < own).any() or own > max(motion, 4 * _NOISE))
+
+    def _matched(self, stored: dict[int, Frame | None]) -> dict[int, Frame | None]:
+        pairs = self._plan.table.pairs
+        rows = sorted(stored, key=lambda row: pairs[row].target.index or 0)
+        frames, places = self._placed([pairs[row].target for row in rows])
+        own = [frame for row in rows if (frame := stored[row])]
+        is_sequence = all(is_named_after(frame.file, pairs[rows[0]].video or "/") for frame in own)
+        results, present = self._placed(own) if is_sequence else (own, list(range(len(own))))
+        numbers = [present.pop(0) if stored[row] else len(results) for row in rows]
+        targets, swaps, cells = _read(frames), _read(results), self._cells(rows)
+
+        def fits(number: int, n: int) -> tuple[float, float]:
+            """A result's misfit with the nth wanted target, and its least with any other."""
+            if not 0 <= number < len(swaps) or np.isnan(swaps[number, 0]):
+                return np.inf, np.inf
+            misfits = np.nan_to_num(misfit(swaps[number], targets, cells[n]), nan=np.inf)
+            return misfits[places[n]], np.delete(misfits, places[n]).min(initial=np.inf)
+
+        before = [fits(number, n) for n, number in enumerate(numbers)]
+        if not any(mine > _NOISE and other < CLEARLY * mine for mine, other in before):
+            return {}
+        offsets = {}  # of the frames whose result is certain
+        for n, number in enumerate(numbers):
+            best = int(np.nanargmin(misfit(swaps, targets[places[n]], cells[n])))
+            for candidate in (number, best) if is_sequence else (number,):
+                mine, other = fits(candidate, n)
+                if mine < 0.7 * other and n not in offsets:
+                    offsets[n] = candidate - number
+        moved: dict[int, Frame | None] = {}
+        for n, number in enumerate(numbers):
+            # Where nothing moves, the certain frames on both sides must agree.
+            sides = [m for m in offsets if m <= n][-1:] + [m for m in offsets if m >= n][:1]
+            agreed = {offsets[m] for m in (sides if len(sides) > 1 else offsets)}
+            offset = agreed.pop() if len(agreed) == 1 else None
+            mine, other = (np.inf, 0.0) if offset is None else fits(number + offset, n)
+            if offset is None or not mine < 1.2 * other + 0.1:
+                if np.isfinite(before[n][0]):
+                    moved[rows[n]] = None
+            elif offset:
+                moved[rows[n]] = results[number + offset]
+        return moved
+
+    def _placed(self, frames: Sequence[Frame]) -> tuple[list[Frame], list[int]]:
+        """The sequence that these frames are from, and their places in it."""
+        whole = sequence_of(frames[0], self._cache)[0]
+        if frames[0].file.is_video:
+            return whole, [frame.index or 0 for frame in frames]
+        places = {frame.file: place for place, frame in enumerate(whole)}
+        if all(frame.file in places for frame in frames):
+            return whole, [places[frame.file] for frame in frames]
+        return list(frames), list(range(len(frames)))
+
+    def _cells(self, rows: Sequence[int]) -> Array:
+        records = self._reals.records[self._plan.target_rows[list(rows)]]
+        return outside(records["box"], records["size"])
+
+
+def _read(frames: Sequence[Frame]) -> Array:
+    greens = np.full((len(frames), SIDE * SIDE), np.nan, np.float32)
+    for row, decoded in enumerate(read_frames(frames)):
+        if not isinstance(decoded, FrameError):
+            greens[row] = green(outline(decoded[0]))
+    return greens

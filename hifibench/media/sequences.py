@@ -1,0 +1,34 @@
+"""All frames of the video, or of the numbered pictures, that one frame is from."""
+
+import re
+from pathlib import PurePosixPath
+
+from ..cache.store import Cache
+from .frames import Frame, MediaFile, open_archive
+
+_NUMBERED = re.compile(r"(.*?)([0-9]+)(\.[^./]+)")
+
+
+def sequence_of(frame: Frame, cache: Cache) -> tuple[list[Frame], int]:
+    """The frames in their order, and this one's place, which may be past a video's end."""
+    file = frame.file
+    if file.is_video:
+        return [Frame(file, n) for n in range(file.length(cache).frames)], frame.index or 0
+    if not (own := _NUMBERED.fullmatch(file.member or file.path.name)):
+        return [frame], 0
+    if file.member:
+        named = {name: MediaFile(file.path, name) for name in open_archive(file.path).namelist()}
+    else:
+        named = {path.name: MediaFile(path) for path in file.path.parent.iterdir()}
+    numbered = {
+        int(match[2]): other
+        for name, other in named.items()
+        if (match := _NUMBERED.fullmatch(name)) and match.group(1, 3) == own.group(1, 3)
+    }
+    files = [numbered[number] for number in sorted(numbered)]
+    return [Frame(other, frame.index) for other in files], sorted(numbered).index(int(own[2]))
+
+
+def is_named_after(file: MediaFile, video: str) -> bool:
+    place = PurePosixPath(file.member) if file.member else file.path
+    return place.name.startswith(f"{video}_") or video in (place.stem, place.parent.name)
