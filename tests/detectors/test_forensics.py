@@ -40,10 +40,8 @@ class Roughness(torch.nn.Module):
 
 
 def blue(source, target):
-    """Only the face: a whole frame with red and blue exchanged would be refused."""
-    swap = target.copy()
-    swap[60:160, 92:184] = target[60:160, 92:184, ::-1]
-    return swap
+    """A tint, since results with red and blue exchanged are refused."""
+    return (target + np.array([0, 0, 25])).clip(0, 255).astype(np.uint8)
 
 
 def test_a_torch_module_is_scored_in_evaluation_mode_and_left_as_it_was(people):
