@@ -55,10 +55,19 @@ class Mtcnn(Finder):
 
         cascade = Cascade(_networks(files, device))
 
-        def search(frames: FrameBatch, rows: list[int], smallest: float, margin: int) -> _Found:
+        def search(
+            frames: FrameBatch,
+            rows: list[int],
+            smallest: float,
+            margin: int = 0,
+            black: bool = True,
+        ) -> _Found:
             images = frames.tensor if len(rows) == len(frames.frames) else frames.tensor[rows]
-            if margin:
+            if margin and black:
                 images = torch.nn.functional.pad(images, (0, 0, *[margin] * 4))
+            elif margin:
+                x, y = (np.arange(-margin, n + margin).clip(0, n - 1).tolist() for n in frames.size)
+                images = images[:, y][:, :, x].contiguous()
             with torch.inference_mode():
                 found = cascade(Integrals(images), smallest)
             for row, confidence in zip(
@@ -71,9 +80,9 @@ class Mtcnn(Finder):
             if len(frames.frames) > 1 and not is_batched(device):
                 return [find(FrameBatch([frames.frames[row]], device), [0])[0] for row in rows]
             faces: dict[int, list[Face]] = {row: [] for row in rows}
-            for smallest, margin in self._searches(min(frames.size)):
+            for attempt in self._searches(min(frames.size)):
                 if faceless := sorted(row for row in rows if not faces[row]):
-                    for row, face in search(frames, faceless, smallest, margin):
+                    for row, face in search(frames, faceless, *attempt):
                         faces[row].append(face)
             # Parts of an upturned head can pass for a poor upright face.
             if poor := sorted(
@@ -81,7 +90,7 @@ class Mtcnn(Finder):
             ):
                 turned = FrameBatch([frames.frames[row][::-1, ::-1] for row in poor], device)
                 smallest, last = self._searches(min(frames.size))[0][0], np.array(frames.size) - 1
-                for n, face in search(turned, list(range(len(poor))), smallest, 0):
+                for n, face in search(turned, list(range(len(poor))), smallest):
                     if _is_certain(face) and face.is_upright:
                         box = np.concatenate([last - face.box[2:], last - face.box[:2]])
                         faces[poor[n]] = [replace(face, box=box, points=last - face.points)]
@@ -89,12 +98,13 @@ class Mtcnn(Finder):
 
         return find
 
-    def _searches(self, side: int) -> list[tuple[float, int]]:
-        """The smallest face and the black margin of each attempt."""
+    def _searches(self, side: int) -> list[tuple[float, int, bool]]:
+        """Each attempt's smallest face, its margin, and whether that is black or the edge again."""
         usual = max(_SMALLEST_PIXELS, side * self.smallest_face)
-        tight_crop, small = (max(usual, side / 2), side // 8), (max(_SMALLEST_PIXELS, usual / 4), 0)
-        attempts = dict.fromkeys([(usual, 0), tight_crop, small])
-        return [(smallest, margin) for smallest, margin in attempts if side + 2 * margin > smallest]
+        tight_crops = (large := max(usual, side / 2), side // 8, True), (large, side // 4, False)
+        small = max(_SMALLEST_PIXELS, usual / 4), 0, True
+        attempts = dict.fromkeys([(usual, 0, True), *tight_crops, small])
+        return [attempt for attempt in attempts if side + 2 * attempt[1] > attempt[0]]
 
 
 def _is_certain(face: Face) -> bool:

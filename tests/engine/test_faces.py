@@ -139,8 +139,11 @@ def test_a_doubtful_face_does_not_outweigh_a_sure_one():
     frame[:, 280:] = cv2.resize(frame_of(1, size=(180, 200), left=30), (360, 320))
     finder, seen = Finder.named("mtcnn"), set()
     find = finder.load(locate(finder), "cpu")
-    for sigma in range(0, 24):  # the larger face fades until the finder is unsure of it
-        frame[:, 280:] = cv2.GaussianBlur(frame[:, 280:], (0, 0), 0.1 + sigma / 2)
+    whole = frame[:, 280:].astype(float)
+    random = np.random.default_rng(0)
+    for sigma in range(10, 70):  # blotches cover the larger face until the finder is unsure of it
+        blotches = cv2.resize(random.normal(0, sigma, (40, 45, 3)), (360, 320))
+        frame[:, 280:] = (whole + blotches).clip(0, 255)
         faces = find(frame)
         if larger := [face for face in faces if face.box[0] > 280]:
             seen.add(larger[0].doubtful)
@@ -202,7 +205,7 @@ def test_exchanged_roles_are_noticed(tmp_path):
     """Neighbours tilt their heads opposite ways, so the pose shows whose frame a result is on."""
 
     def tilted(person, pose_of):
-        turn = cv2.getRotationMatrix2D((136, 100), 15 * (-1) ** pose_of, 1)
+        turn = cv2.getRotationMatrix2D((136, 100), 25 * (-1) ** pose_of, 1)
         return cv2.warpAffine(frame_of(person), turn, (256, 192))
 
     for target, source in (0, 1), (1, 2), (2, 3), (3, 0):

@@ -16,7 +16,7 @@ from .whole_frames import WholeFrames
 
 _CHUNK = 256
 _COPY = 2.0  # grey levels of misfit, face and all
-_FAR = 4.0  # a result this far from its target is looked for among the other targets
+_FAR = 8.0  # a result this far from its target is looked for among the other targets
 
 
 @dataclass
@@ -61,27 +61,28 @@ class Mismatches:
                     found.causes[row] = "is far smaller than the method's other results"
                 elif _is_bgr(own[n], targets[n]):
                     found.causes[row] = "has red and blue exchanged (BGR for RGB)"
-                elif found.misfits[row] > _FAR and (
-                    other := self._other_target(row, own[n], found.misfits[row])
-                ):
+                elif found.misfits[row] > _FAR and (other := self._other_target(row, own[n])):
                     found.causes[row] = f"is not of its target, but of the target of {other}"
         return found
 
-    def _other_target(self, row: int, own: Pixels, own_misfit: float) -> str | None:
+    def _other_target(self, row: int, own: Pixels) -> str | None:
         """A frame of the source's person is no evidence: that row is marked as exchanged."""
-        table, (rows, coarse) = self._plan.table, self._coarse_targets
+        plan, pairs, (rows, coarse) = self._plan, self._plan.table.pairs, self._coarse_targets
         nearest = rows[np.argmin(np.square(coarse - _coarse(own[None])).sum(axis=1))]
-        if table.pairs[nearest].target_identity == table.pairs[row].source_identity:
+        if pairs[nearest].target_identity == pairs[row].source_identity:
             return None
-        frame = self._plan.target_rows[[nearest]]
-        real, mine, theirs = self._reals.track.records[frame], green(own), green(self._real(frame))
-        if not table.names_people and misfit(mine, theirs) < _COPY:
+        frames = np.array([*plan.target_rows[[nearest, row]], plan.source_rows[row]])
+        reals, mine, theirs = (
+            self._reals.track.records[frames],
+            green(own),
+            green(self._real(frames)),
+        )
+        if not plan.table.names_people and misfit(mine, theirs[0]) < _COPY:
             return None
-        cells = outside(real["box"], real["size"])
-        source = green(self._real(self._plan.source_rows[[row]]))
-        rival = min(own_misfit, misfit(mine, source, cells)[0])
-        fits = cells.any() and misfit(mine, theirs, cells) < min(_COPY, rival / 4)
-        return table.pairs[nearest].pair_id if fits else None
+        other, *rivals = misfit(mine, theirs, outside(reals["box"], reals["size"])[:2].all(axis=0))
+        return (
+            pairs[nearest].pair_id if other < _COPY and min(rivals) > _FAR * max(1, other) else None
+        )
 
     @cached_property
     def _coarse_targets(self) -> tuple[Array, Array]:
