@@ -42,7 +42,7 @@ class PairTable:
     dataset: "Dataset"
     pairs: list[Pair]
     notes: list[str]  # what every report should say about the data
-    landmarks: Mapping[Frame, Face]  # for real frames in which no face is found
+    landmarks: Mapping[Frame, Face]  # each chooses a real frame's face, or stands in for it
     names_people: bool = True  # false where each file merely counts as its own person
 
     @property
