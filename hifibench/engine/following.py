@@ -14,7 +14,7 @@ from ..networks.network import Model
 from ..weights.store import locate
 
 _SAME_PERSON = 0.45  # a centred cosine between those of strangers and of one person's poses
-_SAME_PLACE = 0.2  # enough for a lone face that has stayed in its scene: a hand may cover it
+_SAME_PLACE = 0.28  # enough for a lone face that has stayed in its scene: a hand may cover it
 _UNCHANGED = 10  # grey levels between two tiny aligned faces
 _REMEMBERED = 4  # the first face, and the latest
 

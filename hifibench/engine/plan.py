@@ -55,33 +55,26 @@ class Plan:
     @cached_property
     def real_clips(self) -> list[tuple[int, ...]]:
         """The rows of one person's frames in one video or folder of frames, or of one still."""
-        people = dict(
-            zip(
-                self.source_rows.tolist(),
-                (p.source_identity for p in self.table.pairs),
-                strict=True,
-            )
-        )
-        people.update(
-            zip(
-                self.target_rows.tolist(),
-                (p.target_identity for p in self.table.pairs),
-                strict=True,
-            )
-        )
+        people: dict[int, str | None] = {}  # of the frames that are not stills
+        for role, rows in ("source", self.source_rows), ("target", self.target_rows):
+            for row, pair in zip(rows.tolist(), self.table.pairs, strict=True):
+                video = pair.video if role == "target" else None
+                if video and not (self.table.names_people or self.frames[row].file.is_video):
+                    people[row] = video
+                elif video or self.frames[row].index is not None:
+                    people[row] = getattr(pair, f"{role}_identity")
         clips: dict[object, list[int]] = defaultdict(list)
         for row, frame in enumerate(self.frames):
-            if frame.index is None:
+            if row not in people:
                 clips[row].append(row)
             else:
-                clips[
-                    frame.file if frame.file.is_video else frame.file.path.parent, people[row]
-                ].append(row)
+                place = frame.file if frame.file.is_video else frame.file.path.parent
+                clips[place, people[row]].append(row)
         return [self._in_order(rows) for rows in clips.values()]
 
     def _in_order(self, rows: list[int]) -> tuple[int, ...]:
         """A frame with the user's landmarks leads, since the first one says whom to follow."""
-        rows.sort(key=lambda row: self.frames[row].index or 0)
+        rows.sort(key=lambda row: self.frames[row].order)
         listed = [row for row in rows if self.frames[row] in self.table.landmarks]
         return tuple(dict.fromkeys(listed[:1] + rows))
 

@@ -42,7 +42,7 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
     ]:
         notes.append(
             f"{len(excluded):,} of {len(plan.pairs):,} pairs are excluded for every method, "
-            "because a real frame is unreadable or has no face."
+            "because a real frame is unreadable, has no upright face or shows another person."
         )
     learners: dict[str, Method | Network] = {
         name: plan.protocol.methods[name] for name in plan.swaps

@@ -86,6 +86,11 @@ class Frame:
     def __str__(self) -> str:
         return str(self.file) if self.index is None else f"{self.file}, frame {self.index}"
 
+    @property
+    def order(self) -> tuple[int, int, str]:
+        """Sorts the frames of a clip by their index, or else by their numbered names."""
+        return self.index or 0, len(str(self.file)), str(self.file)
+
     def content(self, cache: Cache) -> str:
         """A key that is equal for equal content, wherever the file lies."""
         return f"{self.file.digest(cache)}:{self.index if self.file.is_video else None}"

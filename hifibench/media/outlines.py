@@ -20,7 +20,7 @@ def square_around(pixels: Pixels, box: Array, reach: float, side: int) -> Pixels
     centre, half = (box[:2] + box[2:]) / 2, max(1, reach * np.sqrt(np.prod(box[2:] - box[:2])) / 2)
     left, top, right, bottom = (round(edge) for edge in (*(centre - half), *(centre + half)))
     margin = max(0, -left, -top, right - pixels.shape[1], bottom - pixels.shape[0])
-    wide = cv2.copyMakeBorder(pixels, *[margin] * 4, cv2.BORDER_CONSTANT) if margin else pixels
+    wide = np.pad(pixels, [(margin, margin)] * 2 + [(0, 0)]) if margin else pixels
     square = wide[top + margin : bottom + margin, left + margin : right + margin]
     return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
 
@@ -30,24 +30,25 @@ def green(outlines: Array) -> Array:
     return outlines[..., 1].reshape(*outlines.shape[:-3], -1).astype(np.float32)
 
 
-def misfit(first: Array, second: Array | float, cells: Array | None = None) -> Array:
-    """The standard deviation of the difference in these cells, so brightness does not count."""
-    gaps = first - second
+def misfit(first: Array, second: Array, cells: Array | None = None) -> Array:
+    """The grey levels by which they differ in these cells, apart from brightness and contrast."""
+    a, b = _centred(first, cells), _centred(second, cells)
+    own, shared, other = (np.einsum("...c,...c", x, y) for x, y in ((a, a), (a, b), (b, b)))
+    gain = (shared / (other + 1e-6)).clip(0.75, 1.33)
+    count = a.shape[-1] if cells is None else cells.sum(axis=-1).clip(1)
+    return np.asarray(np.sqrt((own - 2 * gain * shared + gain**2 * other).clip(0) / count))
+
+
+def _centred(greens: Array, cells: Array | None) -> Array:
     if cells is None:
-        return np.asarray(gaps.std(axis=-1))
-    gaps, count = gaps * cells, cells.sum(axis=-1).clip(1)
-    variance = np.einsum("...c,...c", gaps, gaps) / count - (gaps.sum(axis=-1) / count) ** 2
-    return np.asarray(np.sqrt(variance.clip(0)))
+        return np.asarray(greens - greens.mean(axis=-1, keepdims=True, dtype=float))
+    mean = np.einsum("...c,...c", greens, cells) / cells.sum(axis=-1).clip(1)
+    return np.asarray((greens - mean[..., None].astype(float)) * cells)
 
 
-def is_alike(first: Array, second: Array, cells: Array | None = None) -> bool:
-    """Whether two show the same scene. Two people's portraits before one wall do not."""
-    return bool(misfit(first, second, cells) < 0.3 * misfit(second, 0, cells))
-
-
-def outside(boxes: Array, sizes: Array) -> Array:
+def outside(boxes: Array, sizes: Array, reach: float = 0.7) -> Array:
     """For each face, the cells well away from it; none where too few are left to judge by."""
-    centres, reaches = (boxes[:, :2] + boxes[:, 2:]) / 2, 0.7 * (boxes[:, 2:] - boxes[:, :2])
+    centres, reaches = (boxes[:, :2] + boxes[:, 2:]) / 2, reach * (boxes[:, 2:] - boxes[:, :2])
     places = (np.arange(SIDE) + 0.5) / SIDE * sizes[..., None]
     away = abs(places - centres[..., None]) > reaches[..., None]
     cells = (away[:, 0, None, :] | away[:, 1, :, None]).reshape(len(boxes), -1)

@@ -14,7 +14,7 @@ from ..faces.align import paste_back
 from ..faces.face import Size, size_of
 from ..faces.warps import resized
 from ..media.failures import Unreadable
-from ..media.outlines import CLEARLY, green, is_alike, misfit, outline
+from ..media.outlines import CLEARLY, green, misfit, outline
 
 TRANSFORMS_FILE = "transforms.csv"
 _COLUMNS = ("pair_id", "width", "height", "m00", "m01", "m02", "m10", "m11", "m12")
@@ -47,7 +47,7 @@ def read_transforms(path: Path) -> dict[str, Transform]:
 def is_whole_frame(result: Pixels, frame: Pixels, transform: Transform) -> bool:
     """Whether a result that should be a crop fits the whole frame, and clearly better."""
     own, whole = green(outline(result)), green(outline(frame))
-    if not is_alike(own, whole):
+    if misfit(own, whole) > 0.3 * whole.std():
         return False
     crop = green(outline(cv2.warpAffine(frame, transform.matrix, transform.size)))
     return bool(misfit(own, whole) < CLEARLY * misfit(own, crop))

@@ -83,7 +83,7 @@ def _odd_lengths(pairs: Sequence[Pair], results: Mapping[str, Frame], cache: Cac
             if gaps and min(map(abs, gaps)) > 2:
                 odd.append(Path(str(video)).name)
     note = (
-        f"{len(odd):,} videos have neither original's length ({some(odd)}). Where nothing "
+        f"Videos with neither original's length: {some(odd)}. Where nothing "
         "moves outside the face, a changed frame rate cannot be seen."
     )
     return [note] if odd else []

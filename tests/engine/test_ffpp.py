@@ -256,7 +256,7 @@ def test_a_cut_off_original_and_a_result_at_another_rate_are_noted(tree, tmp_pat
     assert "003 is cut off" in " ".join(table(root).notes)
     write_video(tmp_path / "results/012_026.mp4", video_of(6, 46), rate=48)
     notes = hifibench.run(PROTOCOL, data=tree, methods={"m": tmp_path / "results"}).record.notes
-    assert "m: 1 videos have neither original's length (012_026.mp4)" in " ".join(notes)
+    assert "m: Videos with neither original's length: 012_026.mp4" in " ".join(notes)
 
 
 def test_videos_named_source_first_are_reported_as_exchanged(tmp_path):

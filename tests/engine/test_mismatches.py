@@ -30,6 +30,11 @@ def swapped(frame):
     return result
 
 
+def with_face(frame, person):
+    frame[75:150, 105:170] = frame_of(person)[75:150, 105:170]
+    return frame
+
+
 def run(folder, **settings):
     protocol = {"dataset": {"kind": "pairs", "table": folder / "pairs.csv"}, "metrics": POSE}
     method = {"kind": "files", "path": folder / "ours", **settings}
@@ -60,6 +65,7 @@ def stills(tmp_path):
     [
         (lambda frame: frame[..., ::-1], "red and blue"),
         (lambda frame: cv2.resize(frame[20:190, 55:225], (272, 272)), "is a crop"),
+        (lambda frame: cv2.resize(with_face(frame, 9)[30:185, 60:215], (272, 272)), "is a crop"),
         (lambda frame: frame[20:190, 70:205], "another shape"),
         (lambda frame: cv2.resize(frame, (128, 128)), "far smaller"),
         (lambda frame: scene(9, 4), "the target of p4"),
@@ -168,6 +174,27 @@ def test_a_dropped_frame_fails_until_it_is_put_back(clip):
     results = run(folder)
     assert not failures(results)
     assert results.samples["pose"].max() < 1.2
+
+
+def test_a_change_of_tone_does_not_hide_a_shift(clip):
+    folder, frames = clip
+    write_video(folder / "ours/t_s.mp4", [(16 + 0.86 * f).astype(np.uint8) for f in frames[1:]])
+    results = run(folder)
+    assert not failures(results)
+    assert "by content (4)" in results.record.notes[-1]
+
+
+def test_extracted_frames_need_no_frame_numbers_in_the_table(clip):
+    folder, frames = clip
+    for n, frame in enumerate(frames):
+        save(folder / f"t/{n}.png", frame)
+    rows = [
+        {"pair_id": n, "video": "t_s", "source": "s.png", "target": f"t/{n}.png"} for n in SAMPLED
+    ]
+    write_csv(folder / "pairs.csv", rows)
+    for n in range(LENGTH - 2):
+        save(folder / f"ours/t_s/{n}.png", frames[n + 2])
+    assert run(folder).value("ours", "pose") == 0
 
 
 def test_frames_that_ffmpeg_extracted_at_another_rate_are_matched(clip):

@@ -1,5 +1,6 @@
 """Results that are crops, thumbnails, in another channel order, or of another pair's frame."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +10,7 @@ import numpy as np
 from ...core.arrays import Array, Pixels
 from ...faces.track import FaceTrack
 from ...faces.warps import similarity
-from ...media.outlines import CLEARLY, SIDE, green, is_alike, misfit, outside
+from ...media.outlines import CLEARLY, SIDE, green, misfit, outside
 from ..extraction import Extracted, Extraction
 from ..thumbnails import OUTLINE
 from .whole_frames import WholeFrames
@@ -56,7 +57,7 @@ class Mismatches:
                 if misshapen[row]:
                     found.causes[row] = "has another shape than its target, as a crop would"
                 elif zoomed[row] and _is_crop(own[n], targets[n], track.records[row], reals[n]):
-                    found.causes[row] = "is a crop of its target, and not a whole frame"
+                    found.causes[row] = "is a crop of its target, or is padded"
                 elif small[row]:
                     found.causes[row] = "is far smaller than the method's other results"
                 elif _is_bgr(own[n], targets[n]):
@@ -79,7 +80,9 @@ class Mismatches:
         )
         if not plan.table.names_people and misfit(mine, theirs[0]) < _COPY:
             return None
-        other, *rivals = misfit(mine, theirs, outside(reals["box"], reals["size"])[:2].all(axis=0))
+        other, *rivals = misfit(
+            mine, theirs, np.logical_and(*outside(reals["box"], reals["size"])[:2])
+        )
         return (
             pairs[nearest].pair_id if other < _COPY and min(rivals) > _FAR * max(1, other) else None
         )
@@ -110,7 +113,9 @@ def _far_smaller(swaps: FaceTrack, targets: FaceTrack) -> Array:
     seen, small = swaps.has_pixels, np.zeros(len(swaps), bool)
     areas = swaps.records["size"][seen].prod(axis=1)
     shares = areas / targets.records["size"][seen].prod(axis=1)
-    small[seen] = (areas < np.median(areas) / 2) & (shares < min(1, np.median(shares)) / 2)
+    codecs = swaps.records["codec"][seen]
+    least = np.where(codecs == Counter(codecs.tolist()).most_common(1)[0][0], 0.5, 0.9)
+    small[seen] = (areas < least * np.median(areas)) & (shares < least * min(1, np.median(shares)))
     return small
 
 
@@ -135,11 +140,28 @@ def _standard(values: Array) -> Array:
 
 
 def _is_crop(own: Pixels, target: Pixels, record: Array, real: Array) -> bool:
-    """Whether it fits its target once the two faces are laid on each other."""
-    matrix = similarity(*((r["points"] + 0.5) / r["size"] * SIDE - 0.5 for r in (record, real)))
-    smooth = cv2.GaussianBlur(own, (0, 0), 0.4 / np.linalg.norm(matrix[0, :2]))
-    placed = green(cv2.warpAffine(smooth, matrix, (SIDE, SIDE)))
-    cells = cv2.warpAffine(np.ones((SIDE, SIDE), np.float32), matrix, (SIDE, SIDE)).ravel() > 0.999
-    theirs = green(target)
-    better = misfit(placed, theirs, cells) < CLEARLY * misfit(green(own), theirs)
-    return bool(better) and is_alike(placed, theirs, cells)
+    """Whether it fits its target, around the face, when the two are laid on each other."""
+    from scipy.optimize import minimize
+
+    start = similarity(*((r["points"] + 0.5) / r["size"] * SIDE - 0.5 for r in (record, real)))
+    smooth = cv2.GaussianBlur(own, (0, 0), 0.4 / np.linalg.norm(start[0, :2]))
+    mine, theirs = green(smooth).reshape(SIDE, SIDE), green(target)
+    around = outside(real["box"][None], real["size"][None], reach=0.4)[0]
+
+    def fit(change: Array) -> float:
+        """A swap moves the landmarks, so they give only the start."""
+        zoom = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), 2 * change[0], 1 + change[1] / 25)
+        matrix = zoom @ np.vstack([start, (0, 0, 1)])
+        matrix[:, 2] += change[2:]
+        placed, covered = (
+            cv2.warpAffine(a, matrix, (SIDE, SIDE)).ravel() for a in (mine, np.ones_like(mine))
+        )
+        cells = around & (covered > 0.999)
+        return float(misfit(placed, theirs, cells)) if cells.sum() > 2 * SIDE else 255.0
+
+    steps = {"initial_simplex": np.vstack([np.zeros(4), np.eye(4)]), "maxfev": 100}
+    best, plain = (
+        minimize(fit, np.zeros(4), method="Nelder-Mead", options=steps),
+        misfit(green(own), theirs),
+    )
+    return bool(plain > _FAR and best.fun < CLEARLY * plain)

@@ -35,17 +35,17 @@ class Shifts:
         usable = plan.scored_pairs & self._reals.ok[plan.target_rows]
         for row in np.flatnonzero(usable & self._reals.ok[plan.source_rows]).tolist():
             pair = plan.table.pairs[row]
-            if pair.target.index is not None:
+            if pair.target.index is not None or pair.video:
                 clip = plan.clip_of_frame[plan.target_rows[row]]
-                clips[clip, pair.source_identity, pair.video].append(row)
+                clips[clip, pair.video or pair.source_identity].append(row)
         suspects = [rows for rows in clips.values() if misfits[rows].max() > _NOISE]
         suspects.sort(key=lambda rows: -misfits[rows].max())
         found, futile = dict[int, Frame | None](), 0
         for rows in progress("Matching frames", len(suspects), iterable=suspects):
             results = {row: swaps.stored.get(plan.table.pairs[row].pair_id) for row in rows}
-            moved, worst = {}, max(rows, key=lambda row: misfits[row])
+            moved, worst = {}, sorted(rows, key=lambda row: -misfits[row])[:2]
             with suppress(FrameError):  # such frames have their status already
-                if (result := results[worst]) and self._may_be_shifted(worst, result):
+                if any(self._may_be_shifted(row, own) for row in worst if (own := results[row])):
                     moved = self._matched(results)
             found |= moved
             if (futile := 0 if moved else futile + 1) >= _FUTILE:
@@ -55,6 +55,8 @@ class Shifts:
     def _may_be_shifted(self, row: int, result: Frame) -> bool:
         """A quick look: the right frame fits better than its neighbours, and fits well."""
         targets, place = sequence_of(self._plan.table.pairs[row].target, self._cache)
+        if result.file.is_video and len(sequence_of(result, self._cache)[0]) != len(targets):
+            return True
         first = max(0, place - _REACH)
         near, cells = _read(targets[first : place + _REACH + 1]), self._cells([row])
         misfits = misfit(_read([result]), near, cells)
@@ -64,7 +66,7 @@ class Shifts:
 
     def _matched(self, stored: dict[int, Frame | None]) -> dict[int, Frame | None]:
         pairs = self._plan.table.pairs
-        rows = sorted(stored, key=lambda row: pairs[row].target.index or 0)
+        rows = sorted(stored, key=lambda row: pairs[row].target.order)
         frames, places = self._placed([pairs[row].target for row in rows])
         own = [frame for row in rows if (frame := stored[row])]
         is_sequence = all(is_named_after(frame.file, pairs[rows[0]].video or "/") for frame in own)

@@ -43,16 +43,17 @@ class Verifier:
             swaps = self._extraction.see_instead(method, matched)
             found = self._mismatches.find(method, swaps)
             notes.append(
-                f"{len(frames):,} frames were matched to their targets by content, since they are "
-                "shifted, or have another length or frame rate."
+                "Frames are shifted, or of another length or frame rate, and were matched "
+                f"to their targets by content ({len(frames):,})."
             )
         causes = found.causes | {row: _ELSEWHERE for row, frame in moved.items() if not frame}
-        if 2 * len(causes) > (total := int(swaps.track.has_pixels.sum())):
-            counts = Counter(causes.values())
-            row = min(causes, key=lambda row: (-counts[causes[row]], row))
+        wrong = {row: cause for row, cause in found.causes.items() if row not in moved}
+        if 2 * len(wrong) > (total := int(swaps.track.has_pixels.sum())):
+            counts = Counter(wrong.values())
+            row = min(wrong, key=lambda row: (-counts[wrong[row]], row))
             raise InputError(
-                f"method {method}: {len(causes):,} of its {total:,} results do not fit their "
-                f"targets. That for {plan.table.pairs[row].pair_id} {causes[row]}."
+                f"method {method}: {len(wrong):,} of its {total:,} results do not fit their "
+                f"targets. That for {plan.table.pairs[row].pair_id} {wrong[row]}."
             )
         swaps = swaps[np.arange(len(swaps.track))]
         swaps.track.records["status"][list(causes)] = STATUSES.index("mismatched")
@@ -60,7 +61,7 @@ class Verifier:
         if causes:
             row = min(causes)
             notes.append(
-                f"{len(causes):,} results are not scored. "
+                f"{len(causes):,} of its results cannot be scored. "
                 f"That for {plan.table.pairs[row].pair_id} {causes[row]}."
             )
         files = (

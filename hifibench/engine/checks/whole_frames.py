@@ -40,9 +40,9 @@ class WholeFrames:
                 raise _refusal(name, stretched=False)
 
     def suspects(self, swaps: FaceTrack) -> tuple[Array, Array]:
-        """Of the results that have pixels: which are misshapen, and which have larger faces."""
+        """Of the results that have pixels: which are misshapen, and which are zoomed."""
         misshapen, zooms = self._compared(np.arange(len(swaps)), swaps)
-        return misshapen, zooms > np.log(_CROP_SCALE)
+        return misshapen, abs(zooms) > np.log(_CROP_SCALE)
 
     def _compared(self, rows: Array, swaps: FaceTrack) -> tuple[Array, Array]:
         rows, swaps = rows[swaps.has_pixels], swaps[np.flatnonzero(swaps.has_pixels)]
