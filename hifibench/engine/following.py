@@ -8,14 +8,15 @@ import numpy as np
 
 from ..core.arrays import Array, Pixels, unit
 from ..faces.face import Face
-from ..media.outlines import CLEARLY, green, misfit, outline
+from ..media.outlines import green, outline
 from ..networks.dlib import Dlib
 from ..networks.network import Model
 from ..weights.store import locate
 
 _SAME_PERSON = 0.45  # a centred cosine between those of strangers and of one person's poses
-_SAME_PLACE = 0.28  # enough for a lone face that has stayed in its scene: a hand may cover it
+_SAME_PLACE = 0.15  # enough for a lone face that has stayed in its scene: a hand may cover it
 _UNCHANGED = 10  # grey levels between two tiny aligned faces
+_STILL = 6  # and between most of two outlines; portraits before one wall differ by 10 or more
 _REMEMBERED = 4  # the first face, and the latest
 
 
@@ -47,7 +48,7 @@ class Follower:
         stays = (
             len(near) == len(faces) == 1
             and self._scene is not None
-            and misfit(green(outline(pixels)), self._scene) < CLEARLY * self._scene.std()
+            and np.percentile(abs(green(outline(pixels)) - self._scene), 80) < _STILL
         )
         least = _SAME_PLACE if stays else _SAME_PERSON
         return faces[likeness.argmax()] if likeness.max() > least else None

@@ -1,6 +1,5 @@
 """Results that are crops, thumbnails, in another channel order, or of another pair's frame."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -113,9 +112,7 @@ def _far_smaller(swaps: FaceTrack, targets: FaceTrack) -> Array:
     seen, small = swaps.has_pixels, np.zeros(len(swaps), bool)
     areas = swaps.records["size"][seen].prod(axis=1)
     shares = areas / targets.records["size"][seen].prod(axis=1)
-    codecs = swaps.records["codec"][seen]
-    least = np.where(codecs == Counter(codecs.tolist()).most_common(1)[0][0], 0.5, 0.9)
-    small[seen] = (areas < least * np.median(areas)) & (shares < least * min(1, np.median(shares)))
+    small[seen] = (areas < 0.7 * np.median(areas)) & (shares < 0.7 * min(1, np.median(shares)))
     return small
 
 
