@@ -41,7 +41,7 @@ class Mismatches:
             misshapen[seen], zoomed[seen] = WholeFrames(plan, self._reals.track).suspects(track)
         small = _far_smaller(track, self._reals.track[plan.target_rows])
         for rows in np.split(seen, range(_CHUNK, len(seen), _CHUNK)):
-            own, targets = self._outlines(swaps, rows), self._real(plan.target_rows[rows])
+            own, targets = self.outlines(swaps, rows), self._real(plan.target_rows[rows])
             reals = self._reals.track[plan.target_rows[rows]].records
             cells, greens = outside(reals["box"], reals["size"]), green(own)
             found.misfits[rows] = misfit(greens, green(targets), cells)
@@ -95,9 +95,9 @@ class Mismatches:
         return rows, np.concatenate([_coarse(self._real(part)) for part in parts])
 
     def _real(self, rows: Array) -> Array:
-        return self._outlines(self._reals, rows)
+        return self.outlines(self._reals, rows)
 
-    def _outlines(self, frames: Extracted, rows: Array) -> Array:
+    def outlines(self, frames: Extracted, rows: Array) -> Array:
         return frames.matrix(self._extractor, rows, np.uint8).reshape(-1, SIDE, SIDE, 3)
 
 

@@ -1,14 +1,17 @@
 """Results whose frames are shifted, renumbered or at another rate than their target's."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from ...cache.store import Cache
 from ...core.arrays import Array
+from ...core.devices import cores
 from ...core.progress import progress
+from ...core.workers import Workers, stop_if_asked
 from ...faces.track import FaceTrack
 from ...media.failures import FrameError
 from ...media.frames import Frame
@@ -26,8 +29,13 @@ class Shifts:
     def __init__(self, plan: Plan, reals: FaceTrack, cache: Cache) -> None:
         self._plan, self._reals, self._cache = plan, reals, cache
 
-    def find(self, method: str, misfits: Array) -> dict[int, Frame | None]:
-        """By row, the frame to score instead, or None where that is uncertain or absent."""
+    def find(
+        self, method: str, misfits: Array, seen: Callable[[Array], Array]
+    ) -> dict[int, Frame | None]:
+        """By row, the frame to score instead, or None where that is uncertain or absent.
+
+        `seen` gives the outlines of the results as they were first read.
+        """
         plan, swaps = self._plan, self._plan.swaps[method]
         if not (swaps.stored and swaps.is_checked) or swaps.load:
             return {}
@@ -41,28 +49,46 @@ class Shifts:
         suspects = [rows for rows in clips.values() if misfits[rows].max() > _NOISE]
         suspects.sort(key=lambda rows: -misfits[rows].max())
         found, futile = dict[int, Frame | None](), 0
-        for rows in progress("Matching frames", len(suspects), iterable=suspects):
-            results = {row: swaps.stored.get(plan.table.pairs[row].pair_id) for row in rows}
-            moved, worst = {}, sorted(rows, key=lambda row: -misfits[row])[:2]
-            with suppress(FrameError):  # such frames have their status already
-                if any(self._may_be_shifted(row, own) for row in worst if (own := results[row])):
-                    moved = self._matched(results)
-            found |= moved
-            if (futile := 0 if moved else futile + 1) >= _FUTILE:
-                break
+        with Workers(cores()) as workers:
+            worst = (np.array(rows)[np.argsort(-misfits[rows])[:2]] for rows in suspects)
+            clues = (
+                dict(zip(rows, green(seen(rows)), strict=True))
+                for rows in (r[misfits[r] > _NOISE] for r in worst)
+            )
+            examined = workers.map(
+                partial(self._examine, swaps.stored), zip(suspects, clues, strict=True)
+            )
+            for moved in progress("Matching frames", len(suspects), iterable=examined):
+                found |= moved
+                if (futile := 0 if moved else futile + 1) >= _FUTILE:
+                    break
         return found
 
-    def _may_be_shifted(self, row: int, result: Frame) -> bool:
+    def _examine(
+        self, stored: Mapping[str, Frame], suspect: tuple[list[int], dict[int, Array]]
+    ) -> dict[int, Frame | None]:
+        rows, worst = suspect
+        results = {row: stored.get(self._plan.table.pairs[row].pair_id) for row in rows}
+        with suppress(FrameError):  # such frames have their status already
+            if any(self._may_be_shifted(row, results[row], own) for row, own in worst.items()):
+                return self._matched(results)
+        return {}
+
+    def _may_be_shifted(self, row: int, result: Frame | None, seen: Array) -> bool:
         """A quick look: the right frame fits better than its neighbours, and fits well."""
         targets, place = sequence_of(self._plan.table.pairs[row].target, self._cache)
-        if result.file.is_video and len(sequence_of(result, self._cache)[0]) != len(targets):
+        if (
+            result
+            and result.file.is_video
+            and len(sequence_of(result, self._cache)[0]) != len(targets)
+        ):
             return True
         first = max(0, place - _REACH)
         near, cells = _read(targets[first : place + _REACH + 1]), self._cells([row])
-        misfits = misfit(_read([result]), near, cells)
+        misfits = misfit(seen, near, cells)
         own, others = misfits[place - first], np.delete(misfits, place - first)
         motion = np.nanmax(misfit(near[place - first], near, cells))
-        return bool((others < own).any() or own > max(motion, 4 * _NOISE))
+        return bool((others < own).any() or own > max(3 * motion, 4 * _NOISE))
 
     def _matched(self, stored: dict[int, Frame | None]) -> dict[int, Frame | None]:
         pairs = self._plan.table.pairs
@@ -123,6 +149,7 @@ class Shifts:
 def _read(frames: Sequence[Frame]) -> Array:
     greens = np.full((len(frames), SIDE * SIDE), np.nan, np.float32)
     for row, decoded in enumerate(read_frames(frames)):
+        stop_if_asked()
         if not isinstance(decoded, FrameError):
             greens[row] = green(outline(decoded[0]))
     return greens

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -35,7 +36,8 @@ class Verifier:
             return Verified(swaps, 0, [], False)
         WholeFrames(plan, reals).check(method, swaps.track)
         found = self._mismatches.find(method, swaps)
-        moved = Shifts(plan, reals, self._cache).find(method, found.misfits)
+        seen = partial(self._mismatches.outlines, swaps)
+        moved = Shifts(plan, reals, self._cache).find(method, found.misfits, seen)
         own = plan.swaps[method]
         if frames := {plan.table.pairs[row].pair_id: f for row, f in moved.items() if f}:
             keys = {**own.keys, **{name: f.content(self._cache) for name, f in frames.items()}}
