@@ -105,7 +105,7 @@ def score(pairs: list[dict[str, Any]], folder: Path) -> dict[str, float]:
         ),
         "pose": error("hopenet", slice(None)),
         "expression": error("deep3d", slice(80, 144)),
-        "smd2": rows("smd2", swaps).mean(),
+        "smd2": rows("smd2", swaps)[:, 0].mean(),
         "fid": fid(rows("inception", swaps), rows("inception", targets)),
     }
 
