@@ -26,6 +26,7 @@ from hifibench.networks.dlib import Dlib
 from hifibench.networks.exported import exported_forward
 from hifibench.networks.network import Network
 from hifibench.networks.runtime import torch_forward
+from hifibench.weights.store import locate
 
 METHODS = {"warp": "warp", "floor": "copy-target"}
 CROPS = np.random.default_rng(0).integers(0, 256, (7, 8, 8, 3), np.uint8)
@@ -51,7 +52,6 @@ def test_the_exported_path_gives_the_eager_summary(people, empty_cache, monkeypa
         "curricularface",
         "deep3d",
         "hopenet",
-        "inception",
         "ffpp-xception",
         "dfb-xception",
         "dfdc-b7",
@@ -65,6 +65,16 @@ def test_the_engines_cpu_path_passes_the_parity_fixtures(kind, empty_cache):
     values = network.outputs.get("fake", slice(None))
     assert_parity(kind, lambda crops: model.forward(crops)[:, values])
     assert any(empty_cache.glob("tables/graphs/*/*")) == (kind not in ("cosface", "dfdc-b7", "sbi"))
+
+
+@pytest.mark.slow
+def test_the_exported_inception_passes_its_parity_fixture(empty_cache):
+    """A graph takes one size, and this fixture's is not that of the engine's crop."""
+    add_seeded("inception")
+    network, graphs = Network.named("inception"), Cache().table("graphs")
+    forward = exported_forward(network.build(locate(network))[1], (299, 299, 3), "fid", graphs)
+    assert_parity("inception", forward)
+    assert any(empty_cache.glob("tables/graphs/*/*"))
 
 
 def test_a_module_that_branches_on_its_data_stays_in_torch():
