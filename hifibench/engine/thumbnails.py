@@ -6,7 +6,8 @@ import cv2
 
 from ..cache.code import code_key
 from ..cache.store import Cache
-from ..media.outlines import outline, square_around
+from ..faces.warps import square_around
+from ..media.outlines import outline
 from ..results.pictures import report_picture
 from .batch import Sample
 from .extractors import Cropper, Extractor

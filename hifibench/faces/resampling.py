@@ -10,7 +10,7 @@ from PIL import Image
 from ..core.arrays import Array, Pixels
 from .batch import FaceBatch
 from .face import Face, Size, size_of
-from .warps import smooth_warp
+from .warps import rectangle, smooth_warp
 
 # Pillow's kernels widen as they shrink, as torchvision's transforms do, and OpenCV's do not.
 Kernel: TypeAlias = Literal["pillow-linear", "pillow-cubic", "linear", "cubic-or-area"]
@@ -70,20 +70,6 @@ class BatchCrop:
         for step in self.steps(FaceBatch.of([face], size_of(pixels))):
             pixels = step.cut(pixels, 0)
         return pixels
-
-
-def rectangle(
-    pixels: Pixels, left: int, top: int, right: int, bottom: int, *, border: str = "black"
-) -> Pixels:
-    """A copy of part of a frame. Outside, it is black or repeats the frame's edge."""
-    if border == "edge":
-        rows = pixels.take(np.arange(top, bottom), 0, mode="clip")
-        return rows.take(np.arange(left, right), 1, mode="clip")
-    crop = np.zeros((bottom - top, right - left, 3), np.uint8)
-    inside = pixels[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
-    y, x = max(-top, 0), max(-left, 0)
-    crop[y : y + inside.shape[0], x : x + inside.shape[1]] = inside
-    return crop
 
 
 def clipped(rectangles: Array, size: Size) -> Array:

@@ -79,3 +79,25 @@ def footprint(size: Size, matrix: Array, within: Size, margin: float) -> list[in
     start = np.floor(corners.min(axis=0) - margin).clip(0, np.subtract(within, 1))
     end = np.ceil(corners.max(axis=0) + margin).clip(start + 1, within)
     return [int(edge) for edge in (*start, *end)]
+
+
+def rectangle(
+    pixels: Pixels, left: int, top: int, right: int, bottom: int, *, border: str = "black"
+) -> Pixels:
+    """A copy of part of a frame. Outside, it is black or repeats the frame's edge."""
+    if border == "edge":
+        rows = pixels.take(np.arange(top, bottom), 0, mode="clip")
+        return rows.take(np.arange(left, right), 1, mode="clip")
+    crop = np.zeros((bottom - top, right - left, 3), np.uint8)
+    inside = pixels[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
+    y, x = max(-top, 0), max(-left, 0)
+    crop[y : y + inside.shape[0], x : x + inside.shape[1]] = inside
+    return crop
+
+
+def square_around(pixels: Pixels, box: Array, reach: float, side: int) -> Pixels:
+    """A small picture of a face's place, black beyond the frame."""
+    centre, half = (box[:2] + box[2:]) / 2, max(1, reach * np.sqrt(np.prod(box[2:] - box[:2])) / 2)
+    left, top, right, bottom = (round(edge) for edge in (*(centre - half), *(centre + half)))
+    square = rectangle(pixels, left, top, right, bottom)
+    return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)

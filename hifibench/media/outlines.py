@@ -15,16 +15,6 @@ def outline(pixels: Pixels) -> Pixels:
     return cv2.resize(sampled, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
-def square_around(pixels: Pixels, box: Array, reach: float, side: int) -> Pixels:
-    """A small picture of a face's place, black beyond the frame."""
-    centre, half = (box[:2] + box[2:]) / 2, max(1, reach * np.sqrt(np.prod(box[2:] - box[:2])) / 2)
-    left, top, right, bottom = (round(edge) for edge in (*(centre - half), *(centre + half)))
-    margin = max(0, -left, -top, right - pixels.shape[1], bottom - pixels.shape[0])
-    wide = np.pad(pixels, [(margin, margin)] * 2 + [(0, 0)]) if margin else pixels
-    square = wide[top + margin : bottom + margin, left + margin : right + margin]
-    return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
-
-
 def green(outlines: Array) -> Array:
     """The channel that every order shares, with each outline's cells in a row."""
     return outlines[..., 1].reshape(*outlines.shape[:-3], -1).astype(np.float32)

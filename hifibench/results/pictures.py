@@ -84,8 +84,8 @@ class Pictures:
 
 
 def report_picture(pixels: Pixels, box: Array, synthetic: bool) -> bytes:
+    from ..faces.warps import square_around
     from ..media.images import encode_image
-    from ..media.outlines import square_around
 
     return encode_image(
         square_around(pixels, box, 1.4, 112), ".jpg", synthetic=synthetic, quality=80
