@@ -65,6 +65,22 @@ class CacheTable:
             if overdue or self._pending_bytes > SHARD_BYTES:
                 self.flush()
 
+    def put_file(self, key: str, content: bytes) -> None:
+        """A large value, which a library will read by its path."""
+        if self.folder:
+            name = hashlib.sha256(content).hexdigest() + ".bin"
+            write_whole(self.folder / name, content)
+            self.put(key, name.encode())
+            self.flush()
+
+    def get_file(self, key: str) -> Path | None:
+        name = self.get(key)
+        if not (self.folder and name and _is_intact(path := self.folder / name.decode())):
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return path
+
     def flush(self) -> None:
         with self._lock:
             if self.folder is None or not self._pending:

@@ -1,5 +1,7 @@
 """The `hifibench` command."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -44,6 +46,9 @@ def _options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # the process is ours. Searching it for cycles would cost seconds
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="hifibench")
     except (InputError, OSError) as error:  # OSError: a full disk, a read-only folder

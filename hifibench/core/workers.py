@@ -47,7 +47,7 @@ class Workers(AbstractContextManager["Workers"]):
             yield running.popleft().result()
 
     def chain(self, streams: Iterable[Generator[B, None, None]], ahead: int) -> Iterator[B]:
-        """The streams' items in order. Each worker runs one stream up to `ahead` items ahead."""
+        """The streams' items in order. Each worker starts one now, and gets `ahead` items ahead."""
 
         def start(stream: Generator[B, None, None]) -> tuple[Queue[Any], Future[None]]:
             queue: Queue[Any] = Queue(ahead)
@@ -55,11 +55,15 @@ class Workers(AbstractContextManager["Workers"]):
 
         waiting = map(start, streams)
         running = deque(islice(waiting, self.count))
-        while running:
-            queue, future = running.popleft()
-            yield from iter(queue.get, _END)
-            future.result()
-            running.extend(islice(waiting, 1))
+
+        def items() -> Iterator[B]:
+            while running:
+                queue, future = running.popleft()
+                yield from iter(queue.get, _END)
+                future.result()
+                running.extend(islice(waiting, 1))
+
+        return items()
 
     def _drain(self, stream: Generator[B, None, None], queue: Queue[Any]) -> None:
         try:

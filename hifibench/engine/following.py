@@ -1,12 +1,15 @@
 """Following one person through a clip, however far apart its frames are."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache as remember
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ..core.arrays import Array, Pixels, unit
+from ..core.devices import one_torch_thread
 from ..faces.face import Face
 from ..media.outlines import green, outline
 from ..networks.dlib import Dlib
@@ -20,11 +23,22 @@ _STILL = 6  # and between most of two outlines; portraits before one wall differ
 _REMEMBERED = 4  # the first face, and the latest
 
 
+@dataclass
+class _Look:
+    crop: Array
+
+    @cached_property
+    def vector(self) -> Array:
+        with one_torch_thread():  # the workers have the other cores
+            return np.asarray(unit(_recogniser().forward(self.crop[None]))[0])
+
+
 class Follower:
     """The recogniser is asked only where the face has moved or changed."""
 
     def __init__(self) -> None:
-        self._crops: list[Array] = []
+        self._kept: list[_Look] = []
+        self._candidates: dict[Face, _Look] = {}
         self._last: Face | None = None
         self._scene: Array | None = None  # the last frame's outline, if that face was alone
 
@@ -34,17 +48,17 @@ class Follower:
 
     def keep(self, pixels: Pixels, face: Face, alone: bool) -> None:
         self._last, self._scene = face, green(outline(pixels)) if alone else None
-        self._crops.append(Dlib.crop(pixels, face))
-        del self._crops[1 : 1 - _REMEMBERED]
+        self._kept.append(self._candidates.pop(face, None) or _Look(Dlib.crop(pixels, face)))
+        del self._kept[1 : 1 - _REMEMBERED]
 
     def among(self, pixels: Pixels, faces: Sequence[Face]) -> Face | None:
         assert self._last is not None
-        crops = [Dlib.crop(pixels, face) for face in faces]
+        looks = [_Look(Dlib.crop(pixels, face)) for face in faces]
+        self._candidates = dict(zip(faces, looks, strict=True))
         near = [n for n, face in enumerate(faces) if face.overlap(self._last) > 0.3]
-        if len(near) == 1 and _change(crops[near[0]], self._crops[-1]) < _UNCHANGED:
+        if len(near) == 1 and _change(looks[near[0]].crop, self._kept[-1].crop) < _UNCHANGED:
             return faces[near[0]]
-        vectors = unit(_recogniser().forward(np.stack([*crops, *self._crops])))
-        likeness = (vectors[: len(faces)] @ vectors[len(faces) :].T).max(axis=1)
+        likeness = np.max([[a.vector @ b.vector for b in self._kept] for a in looks], axis=1)
         stays = (
             len(near) == len(faces) == 1
             and self._scene is not None

@@ -54,13 +54,13 @@ class Pipeline:
         """
         tasks = [task for job in jobs for task in job]
         with self.running() as (workers, readers, decoders):
+            batches = self.decoded(jobs, reals, readers, decoders)  # while the networks load
             own_makers, makers = self._makers(tasks)
             own_extractors, others = self._loaded(tasks, extractors)
             find = Find(self.plan, reals, self._finder if self._searches(tasks) else None)
             track, store = Track(find), Store(tracks, extractors)
             parallel = partial(workers.map, ahead=_GPU_BATCHES_AHEAD if self.device != "cpu" else 0)
 
-            batches = self.decoded(jobs, reals, readers, decoders)
             batches = map(partial(generate, own_makers), batches)
             batches = (
                 workers.map(partial(generate, makers), batches, workers.count + 1)

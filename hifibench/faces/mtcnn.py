@@ -104,7 +104,7 @@ class Mtcnn(Finder):
         tight_crops = (large := max(usual, side / 2), side // 8, True), (large, side // 4, False)
         small = max(_SMALLEST_PIXELS, usual / 4), 0, True
         attempts = dict.fromkeys([(usual, 0, True), *tight_crops, small])
-        return [attempt for attempt in attempts if side + 2 * attempt[1] > attempt[0]]
+        return [a for a in attempts if side >= _SMALLEST_PIXELS and side + 2 * a[1] > a[0]]
 
 
 def _is_certain(face: Face) -> bool:

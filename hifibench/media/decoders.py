@@ -53,6 +53,7 @@ class Decoders(AbstractContextManager["Decoders"]):
             stdout=subprocess.PIPE,
             env=os.environ
             | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OMP_NUM_THREADS": "1"},
+            pipesize=1 << 20,
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
         self._started.append(process)

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -29,15 +30,15 @@ def exported_forward(
     """
     if sum(tensor.nbytes for tensor in module.state_dict().values()) > _LARGEST_BYTES:
         return torch_forward(module, "cpu")
-    if (graph := graphs.get(str(shape))) is None and (
-        graph := _checked_graph(module, shape, name, batches)
-    ):
-        graphs.put(str(shape), graph)  # a failure is not kept: memory may have been short
-        graphs.flush()
-    return _graph_forward(graph, name) if graph else torch_forward(module, "cpu")
+    if file := graphs.get_file(str(shape)):
+        return _graph_forward(file, name)
+    if not (graph := _checked_graph(module, shape, name, batches)):
+        return torch_forward(module, "cpu")  # a failure is not kept: memory may have been short
+    graphs.put_file(str(shape), graph)
+    return _graph_forward(graph, name)
 
 
-def _graph_forward(graph: bytes, name: str) -> Forward:
+def _graph_forward(graph: bytes | Path, name: str) -> Forward:
     session = Session(name, "cpu", graph)
 
     def forward(crops: Array) -> Array:

@@ -31,9 +31,10 @@ def device_used(part: Weighted, device: str) -> str:
 class Session:
     """An ONNX graph with one input, in float32. It is read from `path` unless it is given."""
 
-    def __init__(self, path: Path | str, device: str, graph: bytes | None = None) -> None:
+    def __init__(self, path: Path | str, device: str, graph: bytes | Path | None = None) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
+        options.enable_mem_pattern = False  # which costs memory and gains no speed
         options.intra_op_num_threads = operation_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers: list[object] = ["CPUExecutionProvider"]

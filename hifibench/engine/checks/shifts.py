@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -28,6 +28,7 @@ _FUTILE = 3  # after so many clips in a row that fit their own frames, the bette
 class Shifts:
     def __init__(self, plan: Plan, reals: FaceTrack, cache: Cache) -> None:
         self._plan, self._reals, self._cache = plan, reals, cache
+        self._neighbours = lru_cache(maxsize=1024)(_read)  # methods share their targets
 
     def find(
         self, method: str, misfits: Array, seen: Callable[[Array], Array]
@@ -56,7 +57,9 @@ class Shifts:
                 for rows in (r[misfits[r] > _NOISE] for r in worst)
             )
             examined = workers.map(
-                partial(self._examine, swaps.stored), zip(suspects, clues, strict=True)
+                partial(self._examine, swaps.stored),
+                zip(suspects, clues, strict=True),
+                workers.count,
             )
             for moved in progress("Matching frames", len(suspects), iterable=examined):
                 found |= moved
@@ -84,7 +87,8 @@ class Shifts:
         ):
             return True
         first = max(0, place - _REACH)
-        near, cells = _read(targets[first : place + _REACH + 1]), self._cells([row])
+        near = self._neighbours(tuple(targets[first : place + _REACH + 1]))
+        cells = self._cells([row])
         misfits = misfit(seen, near, cells)
         own, others = misfits[place - first], np.delete(misfits, place - first)
         motion = np.nanmax(misfit(near[place - first], near, cells))

@@ -29,6 +29,7 @@ class Verifier:
     def __init__(self, extraction: Extraction, cache: Cache) -> None:
         self._extraction, self._cache, self._plan = extraction, cache, extraction.plan
         self._mismatches = Mismatches(extraction)
+        self._shifts = Shifts(extraction.plan, extraction.reals.track, cache)
 
     def __call__(self, method: str, swaps: Extracted) -> Verified:
         plan, reals, notes = self._plan, self._extraction.reals.track, list[str]()
@@ -37,7 +38,7 @@ class Verifier:
         WholeFrames(plan, reals).check(method, swaps.track)
         found = self._mismatches.find(method, swaps)
         seen = partial(self._mismatches.outlines, swaps)
-        moved = Shifts(plan, reals, self._cache).find(method, found.misfits, seen)
+        moved = self._shifts.find(method, found.misfits, seen)
         own = plan.swaps[method]
         if frames := {plan.table.pairs[row].pair_id: f for row, f in moved.items() if f}:
             keys = {**own.keys, **{name: f.content(self._cache) for name, f in frames.items()}}

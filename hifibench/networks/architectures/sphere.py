@@ -31,7 +31,8 @@ class _WithMirror(nn.Module):
         self.network = network
 
     def forward(self, images: Tensor) -> Tensor:
-        return torch.cat([self.network(images), self.network(images.flip(3))], dim=1)
+        both = self.network(torch.cat([images, images.flip(3)]))
+        return torch.cat(both.chunk(2), dim=1)
 
 
 def load_sphere(path: Path, mirror: bool) -> tuple[int, nn.Module]:
