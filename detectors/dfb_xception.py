@@ -32,7 +32,7 @@ class DfbXception(TorchNetwork):
         ),
     )
     outputs = VERDICT
-    exportable = True
+    exported_with = DFB_CROP
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from hifibench.weights.tensors import read_tensors
@@ -40,4 +40,4 @@ class DfbXception(TorchNetwork):
         from .classifiers import load_xception
 
         path, unused = pick(files), ["backbone.adjust_channel."]
-        return DFB_CROP, load_xception(read_tensors(path), path, "backbone", unused)
+        return self.exported_with, load_xception(read_tensors(path), path, "backbone", unused)

@@ -47,7 +47,7 @@ def _from_archive(file: str) -> Weights:
 class FfppXception(TorchNetwork):
     weights = _from_archive("all_c23.p")
     outputs = VERDICT
-    exportable = True
+    exported_with = FfppCrop()
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from hifibench.weights.tensors import read_tensors
@@ -60,11 +60,13 @@ class FfppXception(TorchNetwork):
                 f"{path}: this model is for whole frames. "
                 "Take face_detection/xception/all_c23.p from the same archive."
             )
-        return FfppCrop(), load_xception(read_tensors(path, pickled_layers=True), path, "model")
+        return self.exported_with, load_xception(
+            read_tensors(path, pickled_layers=True), path, "model"
+        )
 
 
 class FfppXceptionC40(FfppXception):
     """The same network, trained on the heavily compressed videos."""
 
     weights = _from_archive("all_c40.p")
-    exportable = True
+    exported_with = FfppCrop()

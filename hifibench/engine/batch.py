@@ -59,8 +59,8 @@ class Batch:
             if sample.pixels is not None:
                 by_size[sample.pixels.shape].append((sample.pixels, sample))
         return [
-            (FrameBatch([pixels for pixels, _ in group], self.device), [s for _, s in group])
-            for group in by_size.values()
+            (FrameBatch(frames, self.device, [s.target_face for s in samples]), list(samples))
+            for frames, samples in (zip(*group, strict=True) for group in by_size.values())
         ]
 
 

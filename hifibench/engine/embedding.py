@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from .batch import Sample
 from .extractors import Cropper, Extractor
 from .plan import Plan
 
+if TYPE_CHECKING:
+    from torch import nn
+
 EXPORT_PAIRS = 50  # a smaller run would not win back the seconds that an export takes
 
 
@@ -32,7 +36,7 @@ class NetworkLoader:
         self.precision = plan.protocol.precision if in_torch else "float32"
         self._exported = (
             isinstance(self.network, TorchNetwork)
-            and self.network.is_exportable()
+            and self.network.graph_crop() is not None
             and may_export(device)
             and self.precision == "float32"
             and len(plan.table.pairs) >= EXPORT_PAIRS
@@ -90,12 +94,17 @@ def load_model(network: Network, cache: Cache, device: str, exported: bool) -> M
     if exported and isinstance(network, TorchNetwork):
         from ..networks.exported import exported_forward
 
-        crop, module = network.build(obtain(network))
+        crop = network.graph_crop()
+        assert crop is not None
         made_by = plugin_code(network), code_key("hifibench.networks.exported")
         graphs = cache.table("graphs", fingerprint(network, cache), made_by)
+
+        def build() -> "nn.Module":
+            return network.build(obtain(network))[1].eval()
+
         face = Face.around(np.array([(40, 40), (60, 40), (50, 50), (42, 60), (58, 60)]))
         shape = crop(np.zeros((100, 100, 3), np.uint8), face).shape
-        model = Model(crop, exported_forward(module.eval(), shape, network.kind, graphs))
+        model = Model(crop, exported_forward(build, shape, network.kind, graphs))
     else:
         model = network.load(obtain(network), device)
     cache.check_unchanged()

@@ -20,10 +20,14 @@ class FrameBatch:
 
     frames: Sequence[Pixels]
     device: str
+    expected: Sequence[Face | None] = ()  # where a finder may look first, and stop if a face is
 
     @property
     def size(self) -> Size:
         return size_of(self.frames[0])
+
+    def only(self, row: int) -> "FrameBatch":
+        return FrameBatch(self.frames[row : row + 1], self.device, self.expected[row : row + 1])
 
     @cached_property
     def tensor(self) -> "Tensor":

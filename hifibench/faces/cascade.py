@@ -22,17 +22,21 @@ class Cascade:
         """Each network gives box corrections first and two logits last."""
         self._proposal, self._refinement, self._output = networks
 
-    def __call__(self, images: Integrals, smallest: float) -> Array:
-        """A row for each face: its frame, its box, five points and a logit."""
-        if not len(found := self.unrefined(images, smallest)):
+    def __call__(self, images: Integrals, smallest: float, windows: Array | None = None) -> Array:
+        """A row for each face: its frame, its box, five points and a logit.
+
+        `windows` limits each frame's search to a rectangle, on the whole frame's grid of cells.
+        """
+        if not len(found := self.unrefined(images, smallest, windows)):
             return found
         rows = torch.from_numpy(found).to(images.device, torch.float32)
         first = Found(rows[:, 0].long(), rows[:, 1:5], rows[:, 5:15].view(-1, 5, 2), rows[:, 15])
         return _outermost(_rows(refined(self._output, images, first)))
 
-    def unrefined(self, images: Integrals, smallest: float) -> Array:
+    def unrefined(self, images: Integrals, smallest: float, windows: Array | None = None) -> Array:
         """The same rows as the published three stages leave them."""
-        frames, boxes = self._propose(images, smallest)
+        whole = np.tile([0, 0, images.width, images.height], (images.count, 1))
+        frames, boxes = self._propose(images, smallest, whole if windows is None else windows)
         if len(frames):
             moves, logits = _judge(self._refinement, images, frames, boxes, 24)
             kept = _suppress(boxes, logits, frames, 0.7, logits > _THRESHOLDS[1])
@@ -44,26 +48,38 @@ class Cascade:
         points = sides * shares.view(-1, 2, 5).mT + boxes[:, None, :2] - 1
         return _outermost(_rows(Found(frames, _moved(boxes, moves, 1), points, logits)))
 
-    def _propose(self, images: Integrals, smallest: float) -> tuple[Tensor, Tensor]:
+    def _propose(self, images: Integrals, smallest: float, windows: Array) -> tuple[Tensor, Tensor]:
         device = images.device
-        every = torch.arange(images.count, device=device)
-        whole = torch.tensor([[0, 0, images.width, images.height]]).to(device, non_blocking=True)
-        scale, cells, outputs = _CELL / smallest, list[Array](), []
+        scale, cells, outputs, inside = _CELL / smallest, list[Array](), [], []
         while min(images.width, images.height) * scale >= _CELL:
             size = int(images.width * scale + 1), int(images.height * scale + 1)
-            moves, logits = self._proposal(images.resized(every, whole, *size))
+            parts = _parts(windows * scale, size)
+            part = [*parts[:, :2].min(axis=0).tolist(), *parts[:, 2:].max(axis=0).tolist()]
+            moves, logits = self._proposal(images.level(size, part))
             outputs.append(torch.cat([moves, logits[:, 1:] - logits[:, :1]], dim=1).flatten(2))
             y, x = np.indices(moves.shape[2:], np.float32).reshape(2, -1) * _STRIDE
+            x, y = x + part[0], y + part[1]
             edges = np.floor(np.array([x + 1, y + 1, x + _CELL, y + _CELL]) / np.float32(scale))
             cells.append(np.vstack([edges, np.full_like(x, len(cells))]))
+            left, top, right, bottom = parts.T[..., None] - [[[0]], [[0]], [[_CELL]], [[_CELL]]]
+            inside.append((left <= x) & (x <= right + 1) & (top <= y) & (y <= bottom + 1))
             scale *= _PYRAMID_STEP
         output = torch.cat(outputs, dim=2).mT
-        frames, places = (output[..., 4] >= _THRESHOLDS[0]).nonzero().T
+        wanted = torch.from_numpy(np.hstack(inside)).to(device, non_blocking=True)
+        frames, places = ((output[..., 4] >= _THRESHOLDS[0]) & wanted).nonzero().T
         cell = torch.from_numpy(np.hstack(cells).T).to(device, non_blocking=True)[places]
         boxes, (moves, logits) = cell[:, :4], output[frames, places].split(4, dim=1)
         kept = _suppress(boxes, logits[:, 0], frames * len(cells) + cell[:, 4], 0.5)
         kept = kept[_suppress(boxes[kept], logits[kept, 0], frames[kept], 0.7)]
         return frames[kept], _squared(_moved(boxes[kept], moves[kept], 0))
+
+
+def _parts(windows: Array, size: tuple[int, int]) -> Array:
+    """The pixels of one level that hold every cell whose centre is in a window."""
+    start = ((windows[:, :2] - _CELL / 2) // _STRIDE * _STRIDE).clip(0)
+    start = np.minimum(start, np.subtract(size, _CELL) // _STRIDE * _STRIDE)
+    end = ((windows[:, 2:] + _CELL / 2) // _STRIDE + 1) * _STRIDE
+    return np.hstack([start, np.minimum(end.clip(start + _CELL), size)]).astype(int)
 
 
 def _judge(

@@ -1,5 +1,7 @@
 """Area resizing of many rectangles at once. As a box filter, it needs one integral image."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 import torch
@@ -27,6 +29,18 @@ class Integrals:
         """Rectangles of whole pixels, with the bins of torch's area resizing."""
         x = _bins(rectangles[:, 0, None], rectangles[:, 2, None], width)
         y = _bins(rectangles[:, 1, None], rectangles[:, 3, None], height)
+        return self._means(frames, x, y)
+
+    def level(self, size: tuple[int, int], part: Sequence[int]) -> Tensor:
+        """A rectangle of every frame, once that is resized to `size`."""
+        left, top, right, bottom = part
+        zero = torch.zeros((1, 1), dtype=torch.long, device=self.device)
+        x = _bins(zero, zero + self.width, size[0])[..., left:right]
+        y = _bins(zero, zero + self.height, size[1])[..., top:bottom]
+        return self._means(torch.arange(self.count, device=self.device), x, y)
+
+    def _means(self, frames: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        width, height = x.shape[2], y.shape[2]
         sums = self._at(frames, x.flatten(1), y.flatten(1))
         sums = sums[:, height:] - sums[:, :height]
         areas = y.diff(dim=1).mT * x.diff(dim=1)

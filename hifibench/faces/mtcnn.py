@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from pydantic import Field
 
+from ..core.arrays import Array
 from ..core.devices import is_batched
 from ..core.errors import InputError
 from ..weights.catalogue import Weights
@@ -22,6 +23,7 @@ _Found: TypeAlias = Iterator[tuple[int, Face]]
 
 _SMALLEST_PIXELS = 20
 _SURE = 0.9  # faces mostly score above 0.99, and cups and patterns just over the threshold of 0.7
+_AS_EXPECTED = 0.6  # a face with this overlap leaves no room for a better one
 _STAGES = ("pnet", "rnet", "onet")
 
 
@@ -61,6 +63,7 @@ class Mtcnn(Finder):
             smallest: float,
             margin: int = 0,
             black: bool = True,
+            windows: Array | None = None,
         ) -> _Found:
             images = frames.tensor if len(rows) == len(frames.frames) else frames.tensor[rows]
             if margin and black:
@@ -69,7 +72,7 @@ class Mtcnn(Finder):
                 x, y = (np.arange(-margin, n + margin).clip(0, n - 1).tolist() for n in frames.size)
                 images = images[:, y][:, :, x].contiguous()
             with torch.inference_mode():
-                found = cascade(Integrals(images), smallest)
+                found = cascade(Integrals(images), smallest, windows)
             for row, confidence in zip(
                 found, (1 / (1 + np.exp(-found[:, 15]))).tolist(), strict=True
             ):
@@ -78,9 +81,16 @@ class Mtcnn(Finder):
 
         def find(frames: FrameBatch, rows: Sequence[int]) -> list[list[Face]]:
             if len(frames.frames) > 1 and not is_batched(device):
-                return [find(FrameBatch([frames.frames[row]], device), [0])[0] for row in rows]
+                return [find(frames.only(row), [0])[0] for row in rows]
             faces: dict[int, list[Face]] = {row: [] for row in rows}
-            for attempt in self._searches(min(frames.size)):
+            searches = self._searches(min(frames.size))
+            expected = {n: face for n, face in enumerate(frames.expected) if face and n in faces}
+            if expected and searches:
+                windows = np.array([face.box for face in expected.values()])
+                for row, face in search(frames, list(expected), *searches[0], windows):
+                    if _is_certain(face) and face.overlap(expected[row]) > _AS_EXPECTED:
+                        faces[row].append(face)
+            for attempt in searches:
                 if faceless := sorted(row for row in rows if not faces[row]):
                     for row, face in search(frames, faceless, *attempt):
                         faces[row].append(face)
@@ -89,7 +99,7 @@ class Mtcnn(Finder):
                 row for row in rows if faces[row] and not any(map(_is_certain, faces[row]))
             ):
                 turned = FrameBatch([frames.frames[row][::-1, ::-1] for row in poor], device)
-                smallest, last = self._searches(min(frames.size))[0][0], np.array(frames.size) - 1
+                smallest, last = searches[0][0], np.array(frames.size) - 1
                 for n, face in search(turned, list(range(len(poor))), smallest):
                     if _is_certain(face) and face.is_upright:
                         box = np.concatenate([last - face.box[2:], last - face.box[:2]])

@@ -114,6 +114,23 @@ def hash_files(files: Iterable[MediaFile], cache: Cache) -> None:
             bar.update(len(digests))
 
 
+def count_lengths(videos: Iterable[MediaFile], cache: Cache) -> None:
+    """On every core, so that their lengths are then known."""
+
+    def count(video: MediaFile) -> None:
+        with suppress(Unreadable):  # which whoever needs the length will be told
+            video.length(cache)
+
+    table = cache.table("lengths", decoder_key())
+    unknown = [video for video in dict.fromkeys(videos) if (video.digest(cache) or "") not in table]
+    with (
+        Workers(cores()) as workers,
+        progress("Counting frames", len(unknown), unit="video") as bar,
+    ):
+        for _ in workers.map(count, unknown):
+            bar.update()
+
+
 def open_archive(path: Path) -> zipfile.ZipFile:
     stat = path.stat()
     return _archive(path, stat.st_ino, stat.st_size, stat.st_ctime_ns)

@@ -60,7 +60,9 @@ class Architecture(Plugin):
 
             # The graph is as large as the checkpoint, and a run needs it once, so it is not kept.
             shape = (*crop.size[::-1], 6)
-            forward = exported_forward(module, shape, path.name, CacheTable(None), batches=False)
+            forward = exported_forward(
+                lambda: module, shape, path.name, CacheTable(None), batches=False
+            )
 
         def paste(swapped: Array, target: FaceImage) -> Pixels | FrameError:
             if not np.isfinite(swapped).all():

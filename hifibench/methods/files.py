@@ -16,7 +16,7 @@ from ..datasets.dataset import Dataset, Pair, PairTable
 from ..datasets.ffpp import FaceForensics
 from ..datasets.ffpp_tree import refuse_deepfakebench
 from ..media.failures import Missing, Unreadable
-from ..media.frames import Frame, hash_files
+from ..media.frames import Frame, count_lengths, hash_files
 from .aligned import TRANSFORMS_FILE, Transform, is_whole_frame, paste_resized, read_transforms
 from .matching import match_results
 from .method import Method, SwapInput, SwapSet, one_by_one, same_key
@@ -76,6 +76,7 @@ def _odd_lengths(pairs: Sequence[Pair], results: Mapping[str, Frame], cache: Cac
         for pair in pairs
         if (result := results.get(pair.pair_id)) and result.file.is_video
     }
+    count_lengths(videos, cache)
     odd = []
     for video, reals in videos.items():
         with suppress(Unreadable):  # its pairs get that status

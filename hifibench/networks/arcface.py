@@ -22,9 +22,9 @@ class ArcFace(TorchNetwork):
         "(OneDrive: https://1drv.ms/u/s!AswpsDO2toNKq0lWY69vN58GR6mw)",
     )
     outputs = {"identity": ALL}
-    exportable = True
+    exported_with = ARCFACE_CROP
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.iresnet import load_arcface
 
-        return ARCFACE_CROP, load_arcface(pick(files))
+        return self.exported_with, load_arcface(pick(files))

@@ -23,9 +23,9 @@ class CurricularFace(TorchNetwork):
         ),
     )
     outputs = {"identity": ALL}
-    exportable = True
+    exported_with = ARCFACE_CROP
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.iresnet import load_curricularface
 
-        return ARCFACE_CROP, load_curricularface(pick(files))
+        return self.exported_with, load_curricularface(pick(files))

@@ -74,9 +74,9 @@ class Deep3d(TorchNetwork):
         "lighting": slice(227, 254),
         "translation": slice(254, 257),
     }
-    exportable = True
+    exported_with = Deep3dCrop()
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.resnet_heads import load_deep3d
 
-        return Deep3dCrop(), load_deep3d(pick(files))
+        return self.exported_with, load_deep3d(pick(files))

@@ -41,9 +41,9 @@ class Dinov2(TorchNetwork):
         ),
     )
     outputs = {"features": ALL}
-    exportable = True
+    exported_with = Dinov2Crop()
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.dinov2 import load_dinov2
 
-        return Dinov2Crop(), load_dinov2(pick(files), _SIDE)
+        return self.exported_with, load_dinov2(pick(files), _SIDE)

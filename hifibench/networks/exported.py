@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,17 +21,22 @@ _LARGEST_BYTES = 1 << 30  # exporting holds several copies, and a graph ends at 
 
 
 def exported_forward(
-    module: nn.Module, shape: tuple[int, ...], name: str, graphs: CacheTable, batches: bool = True
+    build: Callable[[], nn.Module],
+    shape: tuple[int, ...],
+    name: str,
+    graphs: CacheTable,
+    batches: bool = True,
 ) -> Forward:
     """For crops of this shape. Without `batches`, it gets one at a time.
 
     torch.export refuses a module that branches on its data. Such a module stays in torch, as does
     one whose graph disagrees with it. No other thread may run torch meanwhile.
     """
-    if sum(tensor.nbytes for tensor in module.state_dict().values()) > _LARGEST_BYTES:
-        return torch_forward(module, "cpu")
     if file := graphs.get_file(str(shape)):
         return _graph_forward(file, name)
+    module = build()
+    if sum(tensor.nbytes for tensor in module.state_dict().values()) > _LARGEST_BYTES:
+        return torch_forward(module, "cpu")
     if not (graph := _checked_graph(module, shape, name, batches)):
         return torch_forward(module, "cpu")  # a failure is not kept: memory may have been short
     graphs.put_file(str(shape), graph)

@@ -48,9 +48,9 @@ class Hopenet(TorchNetwork):
         ),
     )
     outputs = {"pose": ALL}
-    exportable = True
+    exported_with = HopenetCrop()
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.resnet_heads import load_hopenet
 
-        return HopenetCrop(), load_hopenet(pick(files))
+        return self.exported_with, load_hopenet(pick(files))

@@ -29,9 +29,9 @@ class Inception(TorchNetwork):
         ),
     )
     outputs = {"features": ALL}
-    exportable = True
+    exported_with = QUALITY_CROP
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         from .architectures.inception import load_inception
 
-        return QUALITY_CROP, load_inception(pick(files))
+        return self.exported_with, load_inception(pick(files))

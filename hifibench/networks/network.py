@@ -53,15 +53,16 @@ class Network(Weighted):
 class TorchNetwork(Network):
     """A network whose module also serves, frozen, inside training losses."""
 
-    exportable: ClassVar[bool] = False  # its ONNX graph is known to agree, and to be quicker
+    # Its crop, if its ONNX graph is known to agree and to be quicker. A graph needs no module.
+    exported_with: ClassVar[Crop | None] = None
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         """The crop, and a differentiable module from N×3×H×W RGB in 0…1 to N rows."""
         raise TypeError(f"{type(self).__name__} must define build()")
 
-    def is_exportable(self) -> bool:
+    def graph_crop(self) -> Crop | None:
         """A subclass may have changed the module, so it does not inherit the proof."""
-        return bool(vars(type(self)).get("exportable"))
+        return vars(type(self)).get("exported_with")
 
     def check(self, files: Sequence[Path]) -> None:
         self.build(files)

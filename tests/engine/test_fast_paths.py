@@ -34,7 +34,7 @@ CROPS = np.random.default_rng(0).integers(0, 256, (7, 8, 8, 3), np.uint8)
 
 def test_the_exported_path_gives_the_eager_summary(people, empty_cache, monkeypatch):
     monkeypatch.setattr(embedding, "EXPORT_PAIRS", 1)
-    monkeypatch.setattr(Dlib, "exportable", True)
+    monkeypatch.setattr(Dlib, "exported_with", Dlib.crop)
     exported = hifibench.run(folder_protocol(people, methods=METHODS))
     assert sum(file.stat().st_size for file in empty_cache.glob("tables/graphs/*/*")) > 20e6
     monkeypatch.setenv("HIFIBENCH_EAGER", "1")
@@ -61,7 +61,7 @@ def test_the_exported_path_gives_the_eager_summary(people, empty_cache, monkeypa
 def test_the_engines_cpu_path_passes_the_parity_fixtures(kind, empty_cache):
     add_seeded(kind)
     network = Network.named(kind)
-    model = load_model(network, Cache(), "cpu", network.is_exportable())
+    model = load_model(network, Cache(), "cpu", bool(network.graph_crop()))
     values = network.outputs.get("fake", slice(None))
     assert_parity(kind, lambda crops: model.forward(crops)[:, values])
     assert any(empty_cache.glob("tables/graphs/*/*")) == (kind not in ("cosface", "dfdc-b7", "sbi"))
@@ -72,7 +72,9 @@ def test_the_exported_inception_passes_its_parity_fixture(empty_cache):
     """A graph takes one size, and this fixture's is not that of the engine's crop."""
     add_seeded("inception")
     network, graphs = Network.named("inception"), Cache().table("graphs")
-    forward = exported_forward(network.build(locate(network))[1], (299, 299, 3), "fid", graphs)
+    forward = exported_forward(
+        lambda: network.build(locate(network))[1], (299, 299, 3), "fid", graphs
+    )
     assert_parity("inception", forward)
     assert any(empty_cache.glob("tables/graphs/*/*"))
 
@@ -82,7 +84,7 @@ def test_a_module_that_branches_on_its_data_stays_in_torch():
         def forward(self, images):
             return images.mean((2, 3)) * (2 if images.std() > 0.28 else 1)  # as no trial image does
 
-    found = exported_forward(Branching(), CROPS.shape[1:], "branching", CacheTable(None))(CROPS)
+    found = exported_forward(Branching, CROPS.shape[1:], "branching", CacheTable(None))(CROPS)
     np.testing.assert_allclose(found, 2 * CROPS.mean((1, 2)) / 255, rtol=1e-5)
 
 
