@@ -51,14 +51,7 @@ def main() -> None:
         theirs.append(python(SCRIPT, pairs, *folders))
         print(f"hifibench {ours[-1]}; the script {theirs[-1]}", flush=True)
     print(f"medians: {median(theirs).seconds / median(ours).seconds:.2f}×")
-    results = hifibench.load(root / "run")
-    worst = max(
-        abs(value - results.value(method, metric)) / max(abs(value), 1e-9)
-        for method, row in json.loads(theirs[0].output).items()
-        for metric, value in row.items()
-    )
-    print(f"largest relative difference between their figures: {worst:.1e}")
-    assert worst < 1e-3, "the script must compute the same figures"
+    workload.check_agreement(hifibench.load(root / "run"), json.loads(theirs[0].output), 1e-3)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import numpy as np
 import yaml
 from skimage import data
 
+from hifibench import Results
 from hifibench.core.arrays import Pixels
 from hifibench.datasets.orl import Orl
 from hifibench.faces.face import Size
@@ -29,12 +30,24 @@ FACES = [
 ]
 
 
-def add_seeded_weights(folder: Path) -> None:
+def add_seeded_weights(folder: Path, *more: str) -> None:
     os.environ["HIFIBENCH_WEIGHTS"] = str(folder / "weights")
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     from support.seeded_weights import add_seeded
 
-    add_seeded("cosface", "hopenet", "deep3d", "inception")
+    add_seeded("cosface", "hopenet", "deep3d", "inception", *more)
+
+
+def check_agreement(
+    results: Results, theirs: dict[str, dict[str, float]], tolerance: float
+) -> None:
+    worst, metric = max(
+        (abs(value - results.value(method, metric)) / max(abs(value), 1e-9), metric)
+        for method, row in theirs.items()
+        for metric, value in row.items()
+    )
+    print(f"largest relative difference between their figures: {worst:.1e}, in {metric}")
+    assert worst < tolerance, "the script must compute the same figures"
 
 
 def write_video(path: Path, face: Pixels, length: int, size: Size = (1280, 720)) -> None:

@@ -46,8 +46,13 @@ class Workers(AbstractContextManager["Workers"]):
         while running:
             yield running.popleft().result()
 
-    def chain(self, streams: Iterable[Generator[B, None, None]], ahead: int) -> Iterator[B]:
-        """The streams' items in order. Each worker starts one now, and gets `ahead` items ahead."""
+    def chain(
+        self, streams: Iterable[Generator[B, None, None]], ahead: int, in_turns: bool
+    ) -> Iterator[B]:
+        """The streams' items. Each worker starts one stream now, and gets `ahead` items ahead.
+
+        Long streams all keep their workers busy only if their items are taken `in_turns`.
+        """
 
         def start(stream: Generator[B, None, None]) -> tuple[Queue[Any], Future[None]]:
             queue: Queue[Any] = Queue(ahead)
@@ -59,9 +64,12 @@ class Workers(AbstractContextManager["Workers"]):
         def items() -> Iterator[B]:
             while running:
                 queue, future = running.popleft()
-                yield from iter(queue.get, _END)
-                future.result()
-                running.extend(islice(waiting, 1))
+                if (item := queue.get()) is _END:
+                    future.result()
+                    running.extend(islice(waiting, 1))
+                else:
+                    running.insert(len(running) if in_turns else 0, (queue, future))
+                    yield item
 
         return items()
 

@@ -26,6 +26,7 @@ class Pair:
     source_identity: str | None
     target_identity: str
     slices: Mapping[str, str | None] = field(default_factory=dict)
+    in_clip: bool = False  # its video's pairs are consecutive frames, to be scored as a video
 
     @property
     def frames(self) -> tuple[Frame, ...]:
@@ -48,6 +49,10 @@ class PairTable:
     @property
     def has_sources(self) -> bool:
         return all(pair.source for pair in self.pairs)
+
+    @property
+    def has_clips(self) -> bool:
+        return any(pair.in_clip for pair in self.pairs)
 
 
 class Dataset(Plugin):

@@ -57,6 +57,7 @@ class Splits(Resource):
 class FaceForensics(Dataset):
     compression: Compression = "c23"
     frames: PositiveInt = 10
+    consecutive: bool = False  # the first frames as a clip, with the source's first as its still
     split: Literal["all", "train", "val", "test"] = "all"
     splits: UserPath | None = None  # the folder of the official split files
     source_frames: UserPath | None = None  # a table of `video` (AAA_BBB) and `source_frame`
@@ -110,7 +111,8 @@ class FaceForensics(Dataset):
     ) -> Iterator[Pair]:
         length = min(original.length(cache).frames for original in both)
         # Frames come in step, so that each video is read once and little is held in memory.
-        for index in sample_frames(length, self.frames):
+        first = range(min(length, self.frames))
+        for index in first if self.consecutive else sample_frames(length, self.frames):
             for target, source in (both, both[::-1]):
                 video = f"{target.name}_{source.name}"
                 if self.source_frames and fixed.get(video, -1) not in range(
@@ -122,11 +124,12 @@ class FaceForensics(Dataset):
                 yield Pair(
                     pair_id=f"{video}_{index:04d}",
                     group=f"{both[0].name}_{both[1].name}",
-                    source=source.frame(fixed.get(video, index)),
+                    source=source.frame(fixed.get(video, 0 if self.consecutive else index)),
                     target=target.frame(index),
                     source_identity=source.name,
                     target_identity=target.name,
                     slices={"video": video, "split": split},
+                    in_clip=self.consecutive,
                 )
 
     def _split_files(self) -> dict[str, Path] | None:

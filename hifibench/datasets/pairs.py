@@ -11,11 +11,12 @@ from functools import partial
 from pathlib import Path
 
 from ..cache.store import Cache
-from ..core.errors import InputError, Problems, some
+from ..core.errors import InputError, some
 from ..core.settings import UserPath, typed_name
 from ..core.tables import Row, read_table
 from ..media.frames import Frame, MediaFile
 from ..media.images import PICTURE_SUFFIXES
+from .clips import with_frames_of_clips
 from .dataset import Dataset, Pair
 
 COLUMNS = (
@@ -59,6 +60,8 @@ class ListedPairs(Dataset):
         rows.reverse()
         while rows:  # a row is let go as its pair is made, since tables can be long
             pairs.append(_pair(rows.pop(), locate))
+        _check_files(path, pairs)
+        pairs = with_frames_of_clips(pairs, cache, notes)
         _check_pairs(path, pairs)
         names = {name for pair in pairs for name in (pair.source_identity, pair.target_identity)}
         kept = {*self.chosen(name for name in names if name), None}
@@ -90,12 +93,22 @@ def _pair(row: Row, locate: _Locate) -> Pair:
     if row["split"]:
         slices["split"] = row["split"].lower()
     group = row["group"] or group
-    return Pair(row["pair_id"], group, source, target, source_identity, target_identity, slices)
+    is_clip = target.index is None and _is_sequence(target.file)
+    if is_clip and row["video"] not in ("", row["pair_id"]):
+        raise InputError(f"{row.place}: a clip is named by its pair_id; rename the column 'video'")
+    identities = source_identity, target_identity
+    return Pair(row["pair_id"], group, source, target, *identities, slices, is_clip)
+
+
+def _is_sequence(file: MediaFile) -> bool:
+    return file.is_video or (
+        file.path.suffix.lower() not in PICTURE_SUFFIXES and file.path.is_dir()
+    )
 
 
 def _side(row: Row, role: str, locate: _Locate) -> tuple[Frame, str]:
     file, name = locate(row[role])
-    if (index := row.index(f"{role}_frame")) is None and file.is_video:
+    if (index := row.index(f"{role}_frame")) is None and role == "source" and file.is_video:
         raise InputError(f"{row.place}: {row[role]} is a video, so it needs a {role}_frame")
     return Frame(file, index), row[f"{role}_identity"] or name
 
@@ -154,11 +167,15 @@ def _check_spellings(rows: list[Row]) -> None:
             )
 
 
+def _check_files(path: Path, pairs: list[Pair]) -> None:
+    frames = (f for pair in pairs for f in pair.frames if not (pair.in_clip and f is pair.target))
+    files = dict.fromkeys(frame.file.path for frame in frames)
+    clips = dict.fromkeys(pair.target.file.path for pair in pairs if pair.in_clip)
+    if absent := [f for f in files if not f.is_file()] + [c for c in clips if not c.exists()]:
+        raise InputError(f"{path} names {len(absent)} files that are not there: {some(absent)}")
+
+
 def _check_pairs(path: Path, pairs: list[Pair]) -> None:
-    problems = Problems()
-    files = dict.fromkeys(frame.file.path for pair in pairs for frame in pair.frames)
-    if absent := [file for file in files if not file.is_file()]:
-        problems.add(f"{path} names {len(absent)} files that are not there: {some(absent)}")
     owners: dict[Frame | None, str | None] = {}
     groups: dict[str | None, str] = {}
     for pair in pairs:
@@ -167,4 +184,3 @@ def _check_pairs(path: Path, pairs: list[Pair]) -> None:
         for frame, name in (pair.source, pair.source_identity), (pair.target, pair.target_identity):
             if owners.setdefault(frame, name) != name:
                 raise InputError(f"{path}: {frame} is both '{owners[frame]}' and '{name}'")
-    problems.raise_any()

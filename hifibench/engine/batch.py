@@ -26,12 +26,16 @@ class Sample:
     codec: str = ""
     error: FrameError | None = None
     inputs: SwapInput | None = None  # of a swap that has yet to be made
+    target: Pixels | None = None  # of a swap that is compared with it
     digest: Array | None = None
     # find, and then track
+    target_digest: Array | None = None
+    number: int = -1  # of a swap's frame, in a clip
     target_face: Face | None = None  # where a swap's face is expected, in its own pixels
     found: Sequence[Face] = ()
     face: Face | None = None
     given: bool = False
+    moments: Sequence["Moment"] = ()  # this frame, and the consecutive ones before it
     # extract
     values: dict[str, bytes] = field(default_factory=dict)
 
@@ -43,7 +47,18 @@ class Sample:
     @property
     def nbytes(self) -> int:
         pixels = self.inputs.target.pixels if self.inputs and self.inputs.target else self.pixels
-        return 0 if pixels is None else pixels.nbytes
+        return sum(own.nbytes for own in (pixels, self.target) if own is not None)
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A swap's frame beside its target's."""
+
+    swap: Pixels
+    target: Pixels
+    target_row: int  # among the real frames
+    box: Array  # of the target's face
+    number: int
 
 
 @dataclass(eq=False)

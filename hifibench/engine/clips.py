@@ -9,7 +9,6 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.hashing import key_of
 from ..faces.track import FaceTrack
-from ..media.frames import Frame
 from .plan import Plan
 
 
@@ -38,12 +37,9 @@ def swap_clips(plan: Plan, method: str, reals: FaceTrack, wanted: Array) -> Iter
         clips[plan.clip_of_frame[target], pairs[row].source_identity, pairs[row].video].append(row)
     sources = plan.inputs_of(method)
     for rows in clips.values():
-        rows.sort(key=lambda row: _number(pairs[row].target))
+        rows.sort(key=lambda row: pairs[row].target.index or 0)
         inputs = reals[[*plan.target_rows[rows], *sources[rows]]].to_bytes().hex()
         own = [(pairs[row].pair_id, swaps.keys[pairs[row].pair_id]) for row in rows]
         listed = [row for row, at in enumerate(rows) if pairs[at].target in plan.table.landmarks]
-        yield Clip(method, tuple(rows), key_of(plan.method_code[method], own, inputs, listed))
-
-
-def _number(frame: Frame) -> int:
-    return frame.index or 0
+        key = key_of(plan.method_code[method], own, inputs, listed, plan.numbers[rows].tolist())
+        yield Clip(method, tuple(rows), key)

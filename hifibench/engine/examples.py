@@ -64,7 +64,7 @@ def _choose(
 ) -> Iterator[tuple[int, str, str | None]]:
     """A method's failed pairs, and its best and worst by the first column that ranks pairs."""
     ranking = sorted(
-        (name for name, column in record.columns.items() if column.aggregate),
+        (name for name, column in record.columns.items() if column.aggregate and column.is_ranked),
         key=lambda name: (
             record.columns[name].kind == "id_retrieval",
             record.columns[name].kind != "id_similarity",

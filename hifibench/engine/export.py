@@ -55,7 +55,7 @@ def export_pairs(plan: Plan, cache: Cache, out: Path, crop: AlignedCrop | None, 
     reals = extraction.see_reals(np.ones(len(plan.frames), bool), {}).track
     usable = reals.ok[plan.target_rows] & reals.ok[plan.source_rows]
     clips = ((clip, ()) for clip in swap_clips(plan, "", reals, usable))
-    jobs, _ = settle(plan, clips, CacheTable(None), {})
+    jobs, _ = settle(plan, clips, CacheTable(None), {}, {})
     with (
         progress("Exporting", int(usable.sum()), unit="pair") as bar,
         extraction.pipeline.running() as (workers, readers, decoders),

@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..core.devices import device_type
 from ..core.hashing import key_of
 from ..core.progress import progress
-from ..faces.track import FaceTrack, track_key
+from ..faces.track import RECORD, FaceTrack, track_key
 from ..media.frames import decoder_key
 from ..methods.method import SwapSet
 from .clips import Clip, real_clips, swap_clips
@@ -35,9 +35,11 @@ class Extracted:
     track: FaceTrack
     clip_keys: Array  # for each row, the key of its clip's values; empty if it was not looked at
     positions: Array  # and its place in that clip
+    compared: "Extracted | None" = None  # a control's comparisons; the rest is its real frames'
 
     def __getitem__(self, rows: Array) -> "Extracted":
-        return Extracted(self.track[rows], self.clip_keys[rows], self.positions[rows])
+        compared = self.compared and self.compared[rows]
+        return Extracted(self.track[rows], self.clip_keys[rows], self.positions[rows], compared)
 
     def values(self, extractor: Extractor, rows: Array) -> Iterator[bytes]:
         last, values = None, list[bytes]()
@@ -87,16 +89,23 @@ class Extraction:
         plan, reals, self._needs = self.plan, self.reals, needs
         wanted = wanted & reals.track.ok[plan.target_rows] & reals.track.ok[plan.source_rows]
         copies = {name: plan.protocol.methods[name].copies for name in needs}
+        needs = {
+            name: {
+                e: rows for e, rows in own.items() if self.extractors[e].span or not copies[name]
+            }
+            for name, own in needs.items()
+        }
         clips = {
             name: list(swap_clips(plan, name, reals.track, wanted))
             for name in needs
-            if not copies[name]
+            if needs[name] or not copies[name]
         }
         every = [clip for own in clips.values() for clip in own]
         tracks = self._round("Swaps", every, lambda clip: needs[clip.method or ""], observer)
         found = {name: _extracted(len(wanted), own, tracks) for name, own in clips.items()}
-        for name in needs.keys() - found.keys():
-            found[name] = reals[plan.source_rows if copies[name] == "source" else plan.target_rows]
+        for name in filter(copies.get, needs):
+            copied = reals[plan.source_rows if copies[name] == "source" else plan.target_rows]
+            found[name] = replace(copied, compared=found.get(name))
             found[name].track[np.flatnonzero(~wanted)] = FaceTrack.excluded(int((~wanted).sum()))
         return {name: found[name] for name in needs}
 
@@ -123,8 +132,9 @@ class Extraction:
             return names.setdefault(found, found)
 
         tables = {name: extractor.table for name, extractor in self.extractors.items()}
+        spans = {name: extractor.span for name, extractor in self.extractors.items()}
         wanted = [] if ranks and ranks.rank else ((clip, extractors_of(clip)) for clip in clips)
-        jobs, tracks = settle(self.plan, wanted, self._tracks, tables)
+        jobs, tracks = settle(self.plan, wanted, self._tracks, tables, spans)
         if ranks:
             jobs = ranks.from_first(jobs)[ranks.rank :: ranks.count]
         total = sum(len(task.clip.rows) for job in jobs for task in job)
@@ -153,6 +163,7 @@ def tracks_key(plan: Plan, device: str) -> str:
     protocol = plan.protocol
     return key_of(
         ENGINE_VERSION,
+        RECORD.descr,
         decoder_key(),
         plan.finder,
         plan.finder_code,

@@ -11,6 +11,7 @@ from ..core.devices import is_batched, turn_on
 from ..faces.batch import FaceBatch
 from ..faces.resampling import BatchCrop
 from ..media.degradations import Degradation
+from ..metrics.metric import NetworkMetric
 from ..networks.network import Crop
 from .batch import Batch, Sample
 
@@ -18,6 +19,7 @@ from .batch import Batch, Sample
 class Extractor:
     table: CacheTable
     degradation: Degradation | None = None  # applied to the frames before it sees them
+    span = 0  # how many consecutive frames of a swap it compares with their targets
     on_caller_thread = False
     counted_as: str | None = None  # its name in the run's record of what was computed
 
@@ -29,6 +31,11 @@ class Extractor:
 
     def __call__(self, samples: Sequence[Sample], cropper: "Cropper") -> list[bytes]:
         raise TypeError(f"{type(self).__name__} must define __call__()")
+
+
+def feature_name(metric: NetworkMetric) -> str:
+    """The name of the extractor that a metric reads."""
+    return repr((metric.network, str(metric.degradation or "")))
 
 
 class Cropper:

@@ -5,11 +5,12 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..cache.table import CacheTable
-from ..faces.track import FaceTrack, track_key
+from ..faces.track import track_key
 from .clips import Clip
 from .plan import Plan
 
 _JOB_STILLS = 16
+_JOB_CLIPS = 12  # each holds a decoder open, and some frames
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -17,10 +18,7 @@ class ClipTask:
     clip: Clip
     extractors: tuple[str, ...]  # those that have yet to see it
     known: bytes | None  # its track, if the faces need not be found again
-
-    @property
-    def track(self) -> FaceTrack | None:
-        return FaceTrack.from_bytes(self.known, len(self.clip.rows)) if self.known else None
+    span: int  # the most consecutive frames that an extractor compares with their targets
 
 
 Job = list[ClipTask]  # read in one go. Plain data, so that it can go to another rank
@@ -31,6 +29,7 @@ def settle(
     clips: Iterable[tuple[Clip, tuple[str, ...]]],
     tracks: CacheTable,
     tables: Mapping[str, CacheTable],
+    spans: Mapping[str, int],
 ) -> tuple[list[Job], dict[str, bytes]]:
     """The jobs for clips and their extractors, and by key the tracks of clips that need none."""
     wanted: dict[str, tuple[Clip, tuple[str, ...]]] = {}
@@ -45,10 +44,11 @@ def settle(
         lacking = tuple(name for name in names if not key or key not in tables[name])
         if known and not lacking:
             finished[clip.key] = known
-        elif clip.method and plan.swaps[clip.method].stored is None:
-            tasks.append(ClipTask(clip, names, None))  # a generator may not repeat its pixels
-        else:
-            tasks.append(ClipTask(clip, names if lacking == names else lacking, known))
+            continue
+        if clip.method and plan.swaps[clip.method].stored is None:
+            lacking, known = names, None  # a generator may not repeat its pixels
+        span = max((spans[name] for name in lacking), default=0)
+        tasks.append(ClipTask(clip, names if lacking == names else lacking, known, span))
     return _jobs(plan, tasks), finished
 
 
@@ -58,11 +58,12 @@ def _jobs(plan: Plan, tasks: Sequence[ClipTask]) -> list[Job]:
     for position, task in enumerate(tasks):
         clip = task.clip
         target = plan.target_rows[clip.rows[0]] if clip.method else clip.rows[0]
-        shares = clip.method and plan.swaps[clip.method].needs
+        shares = clip.method and plan.roles_of(clip.method, task.span > 0)
         groups[plan.clip_of_frame[target], None if shares else position].append(task)
     jobs: list[Job] = []
     stills = _JOB_STILLS
-    for group in groups.values():
+    parts = (g[n : n + _JOB_CLIPS] for g in groups.values() for n in range(0, len(g), _JOB_CLIPS))
+    for group in parts:
         frames = (
             frame for task in group for frame in plan.files_of(task.clip.method, task.clip.rows[0])
         )

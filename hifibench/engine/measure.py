@@ -15,17 +15,18 @@ from ..core.errors import InputError
 from ..core.hashing import key_of
 from ..core.progress import log, progress
 from ..metrics.metric import NetworkMetric
+from ..networks.comparison import Comparison
 from ..networks.scores import ScoreTable
-from ..results.pairs import in_split
 from .checks.verify import Verifier
 from .checks.whole_frames import WholeFrames
+from .comparing import Comparer
 from .embedding import Embedder
 from .extraction import Extracted, Extraction, tracks_key
-from .extractors import Extractor
+from .extractors import Extractor, feature_name
 from .options import Options
 from .plan import Plan
 from .result_cache import ResultCache
-from .scoring import MetricResult, Scorer, feature_name
+from .scoring import MetricResult, Scorer
 from .signatures import Column, sign_columns, sign_inputs
 from .summaries import RealSummary, SwapSummary, summarise_reals, summarise_swaps
 from .thumbnails import GREY, JPEG, OUTLINE, Thumbnail
@@ -156,9 +157,14 @@ def _extract(
         loader, name = finished.loaders[metric.network], feature_name(metric)
         if not isinstance(loader.network, ScoreTable):
             if name not in extractors:
-                extractors[name] = Embedder(loader, metric.degradation, cache)
-            pairs = in_split(plan.pairs, metric.split)
-            real_needs[name] |= plan.frames_of(pairs) | (metric.reads_gallery and pairs.any())
+                extractors[name] = (
+                    Comparer(loader, plan.protocol.equalise, cache)
+                    if isinstance(loader.network, Comparison)
+                    else Embedder(loader, metric.degradation, cache)
+                )
+            pairs = plan.pairs_of(metric)
+            if not extractors[name].span:
+                real_needs[name] |= plan.frames_of(pairs) | (metric.reads_gallery and pairs.any())
             swap_needs[method][name] = pairs | swap_needs[method].get(name, False)
     frames = np.any([frames, *real_needs.values()], axis=0)
     for rows in plan.decoy_rows.values():

@@ -22,15 +22,17 @@ from .extractors import Extractor
 from .jobs import ClipTask, Job
 from .options import Options
 from .plan import Plan
-from .stages.decode import PART_BYTES, Decode
+from .stages.decode import Decode
 from .stages.extract import extract
 from .stages.find import Find
 from .stages.generate import generate
+from .stages.remember import Remember
 from .stages.store import Store
 from .stages.track import Track
 
 _MOST_WORKERS = 16  # more would mostly wait for the GIL
 _GPU_BATCHES_AHEAD = 3
+_PARTS_AHEAD = 3
 
 
 class Pipeline:
@@ -49,7 +51,7 @@ class Pipeline:
     ) -> Generator[tuple[ClipTask, bytes], None, None]:
         """Each clip with its track, once all that was taken from it is in the cache.
 
-        Every stage is lazy and keeps the order. `parallel` runs one on the workers, and `map` on
+        Stages are lazy and keep a clip's order. `parallel` runs one on the workers, and `map` on
         the caller's thread, as the caller's own functions and modules must be.
         """
         tasks = [task for job in jobs for task in job]
@@ -69,6 +71,7 @@ class Pipeline:
             )
             batches = parallel(find, batches)
             batches = map(track, batches)
+            batches = map(Remember(self.plan, reals), batches)
             batches = parallel(partial(extract, others), batches)
             batches = map(partial(extract, own_extractors), batches)
             with full_precision():  # not before, since torch.export fails under these switches
@@ -80,7 +83,9 @@ class Pipeline:
         self, jobs: Sequence[Job], reals: FaceTrack, readers: Workers, decoders: Decoders
     ) -> Iterator[Batch]:
         decode = Decode(self.plan, reals, self.cache, decoders)
-        samples = chain.from_iterable(readers.chain(map(decode, jobs), BATCH_BYTES // PART_BYTES))
+        # A caller's function may have a state, so its order must not depend on the workers.
+        in_turns = not any(swaps.on_caller_thread for swaps in self.plan.swaps.values())
+        samples = chain.from_iterable(readers.chain(map(decode, jobs), _PARTS_AHEAD, in_turns))
         return (
             Batch(part, self.device) for part in in_lists(samples, self._batch_size, BATCH_BYTES)
         )

@@ -18,6 +18,7 @@ from ..datasets.dataset import PairTable
 from ..media.frames import Frame, hash_files
 from ..methods.files import FfppFakes
 from ..methods.method import SwapSet
+from ..metrics.metric import NetworkMetric
 from ..networks.scores import ScoreTable
 from ..protocol.model import Protocol
 from ..results.pairs import in_split, pairs_frame
@@ -44,6 +45,16 @@ class Plan:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         return pairs_frame(self.table.pairs)
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Each pair's frame number in its clip, or −1 if it is of none."""
+        return np.array([p.target.index if p.in_clip else -1 for p in self.table.pairs], int)
+
+    def pairs_of(self, metric: NetworkMetric) -> Array:
+        """Whether a column covers each pair."""
+        chosen = in_split(self.pairs, metric.split)
+        return chosen & (self.numbers >= 0) if self.protocol.needs_clips(metric) else chosen
 
     @cached_property
     def scored_pairs(self) -> Array:
@@ -101,14 +112,20 @@ class Plan:
         """For each pair, the row of the source that this method is given."""
         return self.decoy_rows.get(method, self.source_rows)
 
-    def files_of(self, method: str | None, row: int) -> list[Frame]:
+    def roles_of(self, method: str, compared: bool) -> tuple[str, ...]:
+        """The real frames that a swap needs, also if it is `compared` with its target's pixels."""
+        needs = self.swaps[method].needs
+        return (*needs, "target") if compared and "target" not in needs else needs
+
+    def files_of(self, method: str | None, row: int, compared: bool = False) -> list[Frame]:
         """What is read for a real frame, or for a swap: the real frames it needs, then its own."""
         if method is None:
             return [self.frames[row]]
         swaps = self.swaps[method]
         rows = {"target": self.target_rows[row], "source": self.inputs_of(method)[row]}
         stored = (swaps.stored or {}).get(self.table.pairs[row].pair_id)
-        return [*(self.frames[rows[role]] for role in swaps.needs), *([stored] if stored else [])]
+        reals = [self.frames[rows[role]] for role in self.roles_of(method, compared)]
+        return [*reals, stored] if stored else reals
 
 
 def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Problems) -> Plan:
@@ -140,6 +157,11 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
         for name, metric in protocol.measured().items():
             if metric.needs_sources and not table.has_sources:
                 problems.add(f"metric {name}: needs sources, but the pair table has none")
+            if protocol.needs_clips(metric) and not table.has_clips:
+                problems.add(
+                    f"metric {name}: needs clips. Use the protocol ffpp-video, or a pair table "
+                    "whose targets are videos and have no target_frame"
+                )
     problems.raise_any()
 
     for part in (protocol.finder, *networks.values()):

@@ -88,6 +88,7 @@ def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
         unit=metric.unit,
         decimals=metric.decimals,
         higher_is_better=metric.higher_is_better != turned,
+        is_ranked=metric.is_ranked,
         tolerance=metric.tolerance,
         settings=metric.describe(),
         network=name,

@@ -35,7 +35,8 @@ class ResultCache:
             "columns", _VERSION, signed, plan.table.names_people, tracks_key(plan, device)
         )
         self.loaders = {name: NetworkLoader(name, plan, cache, device) for name in plan.networks}
-        covered = np.packbits(plan.scored_pairs).tobytes().hex()  # results are judged together
+        # Results are judged together, and clips in another way.
+        covered = np.packbits([plan.scored_pairs, plan.numbers >= 0]).tobytes().hex()
         self._methods = {
             name: key_of(
                 swaps.keys, plan.method_code[name], swaps.may_be_crops, swaps.is_checked, covered

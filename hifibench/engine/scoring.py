@@ -11,10 +11,13 @@ from ..core.arrays import Array, unit
 from ..metrics.aggregate import codes
 from ..metrics.detection import Detection
 from ..metrics.metric import Features, NetworkMetric, Score, undefined
+from ..networks.comparison import Comparison
 from ..networks.network import Network
 from ..networks.scores import ScoreTable
-from ..results.pairs import group_codes, in_split, video_codes
+from ..results.pairs import group_codes, video_codes
+from .compared import compared_features, why_nothing_compares
 from .extraction import Extracted, Extraction
+from .extractors import feature_name
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Scorer:
         self._real = lru_cache(maxsize=1)(self._read_real)
 
     def result(self, method: str, metric: NetworkMetric) -> MetricResult:
-        chosen = in_split(self._plan.pairs, metric.split)
+        chosen, network = self._plan.pairs_of(metric), self._plan.protocol.network(metric.network)
         rows = np.flatnonzero(chosen & (self._target_rows >= 0) & (self._source_rows >= 0))
         if not len(rows):
             reason = (
@@ -58,15 +61,23 @@ class Scorer:
                 else f"no pair is known to be in the split '{metric.split}'"
             )
             return MetricResult(undefined(reason), 0, 0)
-        features = self._features(method, metric, rows, metric.output)
+        if isinstance(network, Comparison):
+            features, rows = compared_features(self._extraction, self._swaps[method], metric, rows)
+            if not len(rows):
+                return MetricResult(undefined(why_nothing_compares(network)), 0, 0)
+        else:
+            features = self._features(method, metric, rows, metric.output)
         lean = _source_lean(features, metric.output) if self._plan.table.has_sources else None
         used = features.swap[features.scored], features.real
         if broken := sum(int((~np.isfinite(part)).any(axis=1).sum()) for part in used):
             score = undefined(f"{metric.network} gave NaN or infinite values for {broken} frames")
         else:
             score = metric.score(features)
-        outputs = self._plan.protocol.network(metric.network).outputs
-        if metric.evidence and metric.evidence in outputs and score.estimate.value is not None:
+        if (
+            metric.evidence
+            and metric.evidence in network.outputs
+            and score.estimate.value is not None
+        ):
             evidence = self._features(method, metric, rows, metric.evidence)
             score = replace(score, defect=metric.defect(evidence))
 
@@ -77,10 +88,11 @@ class Scorer:
             whole[rows] = values
             return whole
 
+        if isinstance(network, Comparison) and score.references is not None:
+            score.references[~features.scored] = np.nan  # they are known only beside a swap
         score = replace(score, values=spread(score.values), references=spread(score.references))
-        return MetricResult(
-            score, len(rows), len(np.unique(features.groups[features.scored])), lean
-        )
+        groups = len(np.unique(features.groups[features.scored]))
+        return MetricResult(score, len(rows) - score.n_exempt, groups, lean)
 
     def _features(self, method: str, metric: NetworkMetric, rows: Array, output: str) -> Features:
         pairs, network = self._plan.pairs.iloc[rows], self._plan.protocol.network(metric.network)
@@ -120,16 +132,12 @@ class Scorer:
             target_rows,
             self._plan.table.names_people,
             pools_log_odds(metric, network),
+            self._plan.numbers[rows] if metric.needs_clips else None,
         )
 
     def _read_real(self, extractor: str, frames: bytes) -> Array:
         rows = np.frombuffer(frames, int)
         return self._extraction.reals.matrix(self._extraction.extractors[extractor], rows)
-
-
-def feature_name(metric: NetworkMetric) -> str:
-    """The name of the extractor that a metric reads."""
-    return repr((metric.network, str(metric.degradation or "")))
 
 
 def pools_log_odds(metric: NetworkMetric, network: Network) -> bool:

@@ -72,6 +72,8 @@ def sign_columns(plan: Plan, inputs: dict[str, Any]) -> list[Column]:
             signed["pairs of the split"] = key_of(in_split(plan.pairs, metric.split).tolist())
         if (aggregate := metric.aggregate()) and aggregate.level == "video":
             signed["videos"] = key_of(video_codes(plan.pairs).tolist())
+        if protocol.needs_clips(metric):
+            signed["videos"] = key_of(video_codes(plan.pairs).tolist(), plan.numbers.tolist())
         return Column(name, metric, signed, swept)
 
     columns = [column(name, metric) for name, metric in measured.items()]

@@ -20,6 +20,8 @@ RECORD = np.dtype(
         ("points", "f8", (5, 2)),
         ("size", "i4", 2),
         ("target_box", "f4", 4),  # in a swap, where its target's face is
+        ("target_digest", "u8", 2),
+        ("number", "i4"),  # in a swap of a clip, its frame's
         ("confidence", "f4"),  # NaN unless a finder gave one
         ("faces", "u2"),  # how many the finder saw
         ("given", "?"),  # the landmarks are the user's

@@ -1,5 +1,7 @@
 """Affine maps of points and images. Maps are 2×3, and the first three functions take stacks."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from PIL import Image
@@ -101,3 +103,10 @@ def square_around(pixels: Pixels, box: Array, reach: float, side: int) -> Pixels
     left, top, right, bottom = (round(edge) for edge in (*(centre - half), *(centre + half)))
     square = rectangle(pixels, left, top, right, bottom)
     return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def steady_squares(frames: Sequence[Pixels], box: Array, reach: float, side: int) -> list[Pixels]:
+    """The same square of each frame, so that no motion in them is the face finder's."""
+    centre, scale = (box[:2] + box[2:]) / 2, side / (reach * np.sqrt(np.prod(box[2:] - box[:2])))
+    matrix = np.column_stack([scale * np.eye(2), (side - 1) / 2 - scale * centre])
+    return [smooth_warp(pixels, matrix, (side, side)) for pixels in frames]

@@ -1,5 +1,6 @@
 """Results that were made elsewhere and saved in a folder or a zip."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -76,12 +77,16 @@ def _odd_lengths(pairs: Sequence[Pair], results: Mapping[str, Frame], cache: Cac
         for pair in pairs
         if (result := results.get(pair.pair_id)) and result.file.is_video
     }
+    clip_lengths = Counter(
+        result.file for pair in pairs if pair.in_clip and (result := results.get(pair.pair_id))
+    )
     count_lengths(videos, cache)
     odd = []
     for video, reals in videos.items():
         with suppress(Unreadable):  # its pairs get that status
             gaps = [video.length(cache).frames - real.length(cache).frames for real in reals]
-            if gaps and min(map(abs, gaps)) > 2:
+            is_clip = video.length(cache).frames == clip_lengths[video]
+            if gaps and min(map(abs, gaps)) > 2 and not is_clip:
                 odd.append(Path(str(video)).name)
     note = (
         f"Videos with neither original's length: {some(odd)}. Where nothing "

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -38,8 +38,9 @@ def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) ->
             numbered[video][int(number)].append(file)
         named[stem].append(file)
     _check_shift(path, pairs, named.keys())
+    starts = _starts_of_clips(pairs, numbered) if first_frame is None else {}
     if first_frame is None:
-        _check_numbering(path, pairs, numbered)
+        _check_numbering(path, pairs, {v: own for v, own in numbered.items() if v not in starts})
 
     frames = {}
     for pair in pairs:
@@ -51,15 +52,16 @@ def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) ->
             if pair.pair_id == f"{pair.video}_{index:04d}":  # such a name is a frame's number
                 claims = []
             claims += [file for file in named.get(video, ()) if file.is_video]
-            claims += numbered.get(video, {}).get(index + (first_frame or 0), [])
+            claims += numbered.get(video, {}).get(index + starts.get(video, first_frame or 0), [])
         if len(set(claims)) > 1:
             raise InputError(f"several files claim the pair {pair.pair_id}: {some(claims)}")
         if claims:
             frames[pair.pair_id] = Frame(claims[0], index)
     if not frames:
         found = some(files[0].member or files[0].path.name for files in named.values())
+        name = f"{pairs[0].video}.mp4" if pairs[0].in_clip else f"{pairs[0].pair_id}.png"
         raise InputError(
-            f"{path}: no file is named after a pair, such as {pairs[0].pair_id}.png; it holds "
+            f"{path}: no file is named after a pair, such as {name}; it holds "
             f"{found or 'no images or videos'}. In a name the target comes first, then the source."
         )
     return frames
@@ -85,6 +87,18 @@ def _listing(path: Path) -> Iterator[tuple[str, str, MediaFile]]:
                 yield inner.parent.name, inner.name, MediaFile(path, member)
     else:
         raise InputError(f"{path}: not a folder, a zip or a .safetensors checkpoint")
+
+
+def _starts_of_clips(
+    pairs: Sequence[Pair], numbered: dict[str, dict[int, list[MediaFile]]]
+) -> dict[str, int]:
+    """As many consecutive files as a clip has frames are its frames, wherever the numbers start."""
+    lengths = Counter(_normal(pair.video or "") for pair in pairs if pair.in_clip)
+    return {
+        video: min(own)
+        for video, own in numbered.items()
+        if len(own) == max(own) - min(own) + 1 == lengths[video]
+    }
 
 
 def _check_numbering(

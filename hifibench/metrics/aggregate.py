@@ -89,9 +89,10 @@ class Aggregate(Settings):
         if self.level == "frame":
             return values, references, groups
         _, first, video = np.unique(videos[scored], return_index=True, return_inverse=True)
-        return self._pooled(values, video), self._pooled(references, video), groups[first]
+        return self.pooled(values, video), self.pooled(references, video), groups[first]
 
-    def _pooled(self, values: Array, video: Array) -> Array:
+    def pooled(self, values: Array, video: Array) -> Array:
+        """Each video's value, from those of its frames."""
         if not self.log_odds:
             return np.asarray(np.bincount(video, values) / np.bincount(video))
         # A confident detector's probabilities round to 1 and would tie; their logarithms do not.

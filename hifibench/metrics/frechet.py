@@ -17,7 +17,7 @@ class Frechet(NetworkMetric):
     reads_gallery = False
 
     def label(self, network_kind: str | None) -> str:
-        return "FID" if network_kind == "inception" else self.title
+        return {"inception": "FID", "i3d": "FVD"}.get(network_kind or "", self.title)
 
     def score(self, features: Features) -> Score:
         count = int(features.scored.sum())

@@ -28,6 +28,7 @@ class Features:
     target_rows: Array
     identities_known: bool = True  # false where each file merely counts as its own person
     log_odds: bool = False  # the values are log-odds, which a video must not simply average
+    numbers: Array | None = None  # for each pair, its target's frame number, if all are of clips
 
     @property
     def source(self) -> Array:
@@ -45,6 +46,7 @@ class Score:
     values: Array | None = None  # for each pair; NaN where it was not scored
     references: Array | None = None  # what each pair's target would get as the swap
     defect: str | None = None  # why the figure, though right by its definition, earns nothing
+    n_exempt: int = 0  # pairs whose targets give it nothing to measure, for any method
 
 
 class Metric(Plugin):
@@ -52,6 +54,7 @@ class Metric(Plugin):
 
     title: ClassVar[str]
     higher_is_better: ClassVar[bool]
+    is_ranked: ClassVar[bool] = True  # false for a figure that damage can improve
     unit: ClassVar[str] = ""
     decimals: ClassVar[int] = 2
 
@@ -74,6 +77,7 @@ class NetworkMetric(Metric):
 
     output: ClassVar[str]
     needs_sources: ClassVar[bool] = False
+    needs_clips: ClassVar[bool] = False
     reads_gallery: ClassVar[bool] = True  # it reads real frames besides those of its own pairs
     judges_detector: ClassVar[bool] = False  # its direction turns when the detector is the subject
     evidence: ClassVar[str | None] = None  # the output that `defect` reads, if the network has it

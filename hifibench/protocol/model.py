@@ -14,6 +14,7 @@ from ..faces.finder import Finder
 from ..media.degradations import Degradation, DegradationKind
 from ..methods.method import Method
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
+from ..networks.comparison import Comparison
 from ..networks.network import Network
 from ..networks.scores import ScoreTable
 
@@ -67,6 +68,9 @@ class Protocol(Settings):
                 self._check_network(name, metric)
             elif isinstance(metric, DerivedMetric):
                 self._check_measured(f"metrics.{name}", metric.inputs())
+                for term in metric.inputs():
+                    if not self.metrics[term].is_ranked:
+                        raise ValueError(f"metrics.{name}: {term} is not ranked, so it is no term")
         if self.sweep:
             self._check_measured("sweep.metrics", self.sweep.metrics)
         detectors = {m.network for m in self.measured().values() if m.judges_detector}
@@ -87,6 +91,8 @@ class Protocol(Settings):
         network, swept = self.network(metric.network), self.sweep and name in self.sweep.metrics
         if isinstance(network, ScoreTable) and (metric.degradation or swept):
             raise ValueError(f"metrics.{name}: a table of scores cannot be degraded")
+        if isinstance(network, Comparison) and (metric.degradation or swept):
+            raise ValueError(f"metrics.{name}: {network.kind} cannot be used with a degradation")
         if metric.output not in (outputs := network.outputs):
             raise ValueError(
                 f"metrics.{name}: {metric.kind} needs a network that gives {metric.output}, "
@@ -103,6 +109,10 @@ class Protocol(Settings):
     def measured(self) -> dict[str, NetworkMetric]:
         """The metrics that come from a network, as opposed to other columns."""
         return {name: m for name, m in self.metrics.items() if isinstance(m, NetworkMetric)}
+
+    def needs_clips(self, metric: NetworkMetric) -> bool:
+        network = self.network(metric.network)
+        return metric.needs_clips or (isinstance(network, Comparison) and network.span > 1)
 
     def used_networks(self) -> dict[str, Network]:
         return {metric.network: self.network(metric.network) for metric in self.measured().values()}

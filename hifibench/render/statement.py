@@ -21,6 +21,10 @@ _GALLERIES = {
     "sources": "the source frames",
     "means": "the identities' mean embeddings",
 }
+_CROPS = {
+    **dict.fromkeys(("inception", "dinov2"), ", on aligned 256-pixel crops"),
+    "i3d": ", on stretches of 16 frames around the target's face",
+}
 _DISTANCES = {"l2": "L2 distance", "mean_absolute": "absolute difference"}
 _DEFINITIONS = {
     "id_retrieval": "the percentage of swaps for which the source's identity is "
@@ -40,6 +44,27 @@ _DEFINITIONS = {
     "without terms within a group",
     "probe_auc": "the AUC of a linear probe on frozen {network} features that tells swaps from "
     "their targets, in {folds}-fold cross-validation by group",
+    "id_leakage": "the mean cosine between the {network} embeddings of swap and target",
+    "lighting_error": "the mean {distance} between the {network} lighting coefficients of swap "
+    "and target",
+    "gaze_error": "the mean angle in degrees between the gazes of swap and target, estimated by "
+    "{network}",
+    "background_psnr": "the mean PSNR of swap and target outside the face, up to 100 dB",
+    "background_ssim": "the mean SSIM of swap and target outside the face",
+    "background_lpips": "the mean LPIPS of swap and target outside the face",
+    "flicker": "the mean absolute difference in grey levels between the warping residuals of swap "
+    "and target, in the face and along the target's DIS flow",
+    "flow_error": "the mean distance between the DIS flows of swap and target, in the face on a "
+    "256-pixel crop",
+    "warping_error": "the mean square of the swap's warping residual, on a scale of 0 to 1",
+    "warping_ratio": "the swap's warping error divided by its target's",
+    "id_drift": "the mean absolute difference between the distances that the unit {network} "
+    "embeddings of swap and target move from frame to frame",
+    "tl_id": "the mean ratio of the swap's {network} cosine between adjacent frames to its "
+    "target's",
+    "tg_id": "the mean ratio of the swap's {network} cosine between any two frames to its target's",
+    "id_variance": "the variance within a clip of the {network} cosine between swap and source",
+    "mouth_sync": "the correlation of the mouth's opening with the target's, by {network}",
 }
 
 
@@ -109,10 +134,8 @@ def _dataset(dataset: dict[str, Any]) -> str:
     name = _DATASETS.get(dataset["kind"], f"the dataset {dataset['kind']}")
     details = []
     if dataset["kind"] == "ffpp":
-        details = [
-            dataset["compression"],
-            f"{dataset['frames']} evenly spaced frames of each video",
-        ]
+        spacing = "consecutive" if dataset.get("consecutive") else "evenly spaced"
+        details = [dataset["compression"], f"{dataset['frames']} {spacing} frames of each video"]
         details += [f"{dataset['split']} split"] * (dataset["split"] != "all")
         details += ["listed source frames"] if dataset.get("source_frames") else []
     elif "pairing" in dataset:
@@ -143,7 +166,7 @@ def _meaning(lookup: ResultLookup, name: str) -> str:
     top, network = settings.get("top_k", 1), column.signed["network"]
     return _DEFINITIONS[column.kind].format(
         network=f"centred {column.network}" if network.get("centred") else column.network,
-        crops=", on aligned 256-pixel crops" * (column.network_kind in ("inception", "dinov2")),
+        crops=_CROPS.get(column.network_kind or "", ""),
         size=network.get("size", 256),
         nearest="the nearest" if top == 1 else f"among the {top} nearest",
         gallery=_GALLERIES.get(settings.get("gallery", "")),
@@ -157,6 +180,8 @@ def _conditions(column: ColumnRecord) -> str:
     if settings.get("level") == "video":
         pooled = "probabilities" if column.aggregate and column.aggregate.log_odds else "scores"
         text += f", with {pooled} averaged over each video"
+    elif column.aggregate and column.aggregate.level == "video":
+        text += ", averaged over clips"
     if settings.get("split"):
         text += f",{_on_split(column)}"
     if step := settings.get("degradation"):

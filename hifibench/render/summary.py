@@ -30,7 +30,9 @@ def arrow(higher_is_better: bool) -> str:
 
 def title(column: ColumnRecord) -> str:
     unit = f" ({column.unit})" if column.unit else ""
-    return f"{column.label}{unit} {arrow(column.higher_is_better)}"
+    return f"{column.label}{unit}" + (
+        f" {arrow(column.higher_is_better)}" if column.is_ranked else ""
+    )
 
 
 def detail(column: ColumnRecord) -> str:

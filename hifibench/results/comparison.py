@@ -203,6 +203,8 @@ def _judged(first: Side, second: Side, contrast: Contrast, p: float | None) -> C
     # Rounding noise between devices can be consistent, and so significant.
     change = round(contrast.difference.value, column.decimals)
     contrast = replace(contrast, p=p)
+    if not column.is_ranked:
+        return contrast
     if p >= ALPHA or not change:
         return replace(contrast, verdict="no clear difference")
     better = (change > 0) == column.higher_is_better

@@ -33,6 +33,7 @@ TABLES = (
     "sweeps",
     "thumbnails",
 )
+_WRITTEN = (*TABLES, "clips")  # which follows from the others, and so is never read
 _FILES = (("pairs", "source"), ("pairs", "target"), ("thumbnails", "swap_file"))
 _FINISHED = ".finished"
 
@@ -47,7 +48,7 @@ def check_destination(folder: Path) -> None:
         record = json.loads(_newest(folder, RECORD).read_bytes())
         if record["hifibench"]:
             return _check_format(record["format"], folder)
-    for name in (RECORD, *(f"{table}.parquet" for table in TABLES)):
+    for name in (RECORD, *(f"{table}.parquet" for table in _WRITTEN)):
         if (folder / name).exists():
             raise InputError(
                 f"{folder / name} is not part of a hifibench run; choose another --out"
@@ -62,7 +63,7 @@ def save(
     paths = PathWriter(folder, results.record.protocol, data)
     scratch = folder / scratch_name()
     try:
-        for name in TABLES:
+        for name in _WRITTEN:
             with replacing(scratch / f"{name}.parquet") as file:
                 table = paths.table(getattr(results, name))
                 table.to_parquet(file, index=False, compression="zstd")

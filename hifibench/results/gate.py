@@ -2,11 +2,21 @@
 
 from dataclasses import dataclass
 
+from ..core.errors import InputError
 from .agreement import dataset_settings, require_agreement
 from .baseline import Baseline, BaselineRow
 from .lookup import ResultLookup, terms
 from .merging import require_same_fakes
 from .model import Results
+
+# Tolerances where the figure's distance from zero is no measure of its noise.
+_ABSOLUTE = {
+    "id_similarity": 0.005,
+    "id_leakage": 0.005,
+    "mouth_sync": 0.02,
+    "background_ssim": 0.002,
+    "background_psnr": 0.2,
+}
 
 
 @dataclass(frozen=True)
@@ -52,17 +62,20 @@ def check_against(results: Results, baseline: Baseline) -> Gate:
         if name in lookup.methods
     }
     notes = require_same_fakes("cannot gate the run against the baseline", results, digests)
-    checks = []
+    checks, unranked = [], [name for name, c in lookup.columns.items() if not c.is_ranked]
+    notes += [f"Not ranked, so not gated: {', '.join(unranked)}."] if unranked else []
     for method, row in baseline.methods.items():
         if method not in lookup.methods:
             checks.append(Check(method, None, row.scored, None, None, "the run lacks this method"))
             continue
         scored = lookup.methods[method].statuses["ok"]
         checks.append(Check(method, None, row.scored, scored, 0, _fewer(scored, row.scored)))
-        checks += [_check(lookup, method, metric, row) for metric in row.figures]
+        checks += [_check(lookup, method, m, row) for m in row.figures if m not in unranked]
     new = [name for name in lookup.methods if name not in baseline.methods]
     new += [name for name in lookup.columns if name not in baseline.signed]
     notes += [f"Not in the baseline, so not gated: {', '.join(new)}."] if new else []
+    if not any(check.metric or check.failure for check in checks):
+        raise InputError("the baseline has no ranked column, so it would pass any run")
     return Gate(lookup, checks, notes + results.record.notes)
 
 
@@ -102,6 +115,6 @@ def _tolerance(lookup: ResultLookup, metric: str, row: BaselineRow) -> float:
         return sum(abs(weight) * _tolerance(lookup, name, row) for name, weight in parts.items())
     if column.unit == "%":  # one pair that flips passes, and two do not
         return min(max(0.5, 150 / max(held.n_scored, 1)), 5.0)
-    if column.kind == "id_similarity":  # a cosine's zero is no measure of its noise
-        return 0.005
+    if column.kind in _ABSOLUTE:
+        return _ABSOLUTE[column.kind]
     return max(0.02 * abs(held.value or 0), 10.0 ** (1 - column.decimals))

@@ -25,6 +25,10 @@ _LOSSLESS = {
     "webp-lossless",
     "jp2-lossless",
 }
+_OF_PIXELS = {
+    *("frechet", "kid", "smd2", "flicker", "flow_error", "warping_error", "warping_ratio"),
+    *("background_psnr", "background_ssim", "background_lpips"),
+}
 _TRAINED_ON_FFPP = {"ffpp-xception", "ffpp-xception-c40", "dfb-xception", "sbi"}
 _FAILURES = {
     "missing": "missing",
@@ -73,6 +77,8 @@ class Marks:
     def of_column(self, metric: str) -> list[str]:
         marks = []
         for name, column in self._terms(metric).items():
+            if not column.is_ranked:
+                marks.append("Not ranked, since a frozen or blurred face can improve it.")
             if not column.official_weights:
                 marks.append(f"The weights of {column.network} are not known to be official.")
             if column.trained_on_people:
@@ -88,7 +94,7 @@ class Marks:
             figures = [self._lookup.figure(method, name) for method in self._lookup.methods]
             if column.kind == "frechet" and any(0 < f.n_scored < _FEW_FOR_FRECHET for f in figures):
                 marks.append(
-                    f"A Fréchet distance from fewer than {_FEW_FOR_FRECHET:,} swaps is biased "
+                    f"A Fréchet distance from fewer than {_FEW_FOR_FRECHET:,} samples is biased "
                     "upwards; compare it only at equal counts."
                 )
         return list(dict.fromkeys(marks))
@@ -133,7 +139,7 @@ class Marks:
     def sees_pixels(self, metric: str) -> bool:
         """Whether codec and resolution move the column."""
         columns = self._terms(metric).values()
-        return any(detects(c) or c.kind in ("frechet", "kid", "smd2") for c in columns)
+        return any(detects(c) or c.kind in _OF_PIXELS for c in columns)
 
     def _terms(self, metric: str) -> dict[str, ColumnRecord]:
         columns = self._lookup.columns

@@ -1,6 +1,7 @@
 """What a run produced."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, field_validator
 
 from ..metrics.aggregate import Aggregate
+from .clips import clips_table
 
 FORMAT_VERSION = 2
 STATUSES = ("ok", "missing", "unreadable", "no_face", "mismatched", "excluded")
@@ -35,6 +37,7 @@ class ColumnRecord(BaseModel):
     aggregate: Aggregate | None  # None for metrics without per-pair values
     signature: str
     signed: dict[str, Any]  # what the signature hashes, so that a refusal can name the difference
+    is_ranked: bool = True  # false for a figure that damage can improve
 
 
 class MethodRecord(BaseModel):
@@ -97,6 +100,12 @@ class Results:
     sweeps: pd.DataFrame  # like `summary`, with degradation and strength
     thumbnails: pd.DataFrame  # best, worst and failed examples
     folder: Path | None = field(default=None, compare=False)
+
+    @cached_property
+    def clips(self) -> pd.DataFrame:
+        """A row for each method and video, with its figure in each column of `samples`."""
+        aggregates = {n: c.aggregate for n, c in self.record.columns.items() if c.aggregate}
+        return clips_table(self.pairs, self.samples, aggregates)
 
     def value(self, method: str, metric: str) -> float | None:
         """One figure of the summary."""

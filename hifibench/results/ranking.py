@@ -20,6 +20,8 @@ class Ranking:
 
 def rank(lookup: ResultLookup, metric: str) -> Ranking:
     column = lookup.columns[metric]
+    if not column.is_ranked:
+        return Ranking()
     shown = {
         name: figure
         for name in lookup.contenders

@@ -78,13 +78,14 @@ def pick(
     report_on: str | None = None,
 ) -> Pick:
     usable = [name for name in lookup.columns if lookup.has_scores(name)]
-    if not usable:
-        raise InputError("picking a checkpoint needs a metric with per-pair values")
-    kinds = {lookup.columns[name].kind: name for name in reversed(usable)}
+    ranked = [name for name in usable if lookup.columns[name].is_ranked]
+    if not ranked:
+        raise InputError("picking a checkpoint needs a ranked metric with per-pair values")
+    kinds = {lookup.columns[name].kind: name for name in reversed(ranked)}
     # ID retrieval saturates early, after which it cannot tell checkpoints apart.
-    metric = metric or kinds.get("overall") or kinds.get("id_similarity") or usable[0]
-    if metric not in usable:
-        raise InputError(f"--pick: {unknown('metric with per-pair values', metric, usable)}")
+    metric = metric or kinds.get("overall") or kinds.get("id_similarity") or ranked[0]
+    if metric not in ranked:
+        raise InputError(f"--pick: {unknown('ranked metric with per-pair values', metric, ranked)}")
     first, second = _parts(lookup.results.pairs, pick_on, report_on)
     scores = {name: lookup.scores(name, metric).where(first.rows) for name in methods}
     scores = {name: own for name, own in scores.items() if own.n_scored}

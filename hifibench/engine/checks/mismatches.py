@@ -10,6 +10,7 @@ from ...core.arrays import Array, Pixels
 from ...faces.track import FaceTrack
 from ...faces.warps import similarity
 from ...media.outlines import CLEARLY, SIDE, green, misfit, outside
+from ...results.pairs import video_codes
 from ..extraction import Extracted, Extraction
 from ..thumbnails import OUTLINE
 from .whole_frames import WholeFrames
@@ -39,6 +40,9 @@ class Mismatches:
         misshapen, zoomed = np.zeros((2, len(track)), bool)
         if plan.swaps[method].may_be_crops:
             misshapen[seen], zoomed[seen] = WholeFrames(plan, self._reals.track).suspects(track)
+        if plan.table.has_clips:  # one that freezes as its target comes nearer is no crop
+            videos = video_codes(plan.pairs)
+            zoomed &= ~np.isin(videos, videos[track.ok & ~zoomed & (plan.numbers >= 0)])
         small = _far_smaller(track, self._reals.track[plan.target_rows])
         for rows in np.split(seen, range(_CHUNK, len(seen), _CHUNK)):
             own, targets = self.outlines(swaps, rows), self._real(plan.target_rows[rows])
@@ -70,6 +74,9 @@ class Mismatches:
         plan, pairs, (rows, coarse) = self._plan, self._plan.table.pairs, self._coarse_targets
         nearest = rows[np.argmin(np.square(coarse - _coarse(own[None])).sum(axis=1))]
         if pairs[nearest].target_identity == pairs[row].source_identity:
+            return None
+        clips = [plan.clip_of_frame[target] for target in plan.target_rows[[nearest, row]]]
+        if pairs[row].in_clip and clips[0] == clips[1]:  # it freezes or lags, which is scored
             return None
         frames = np.array([*plan.target_rows[[nearest, row]], plan.source_rows[row]])
         reals, mine, theirs = (

@@ -1,9 +1,9 @@
 """Results whose frames are shifted, renumbered or at another rate than their target's."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -73,9 +73,23 @@ class Shifts:
         rows, worst = suspect
         results = {row: stored.get(self._plan.table.pairs[row].pair_id) for row in rows}
         with suppress(FrameError):  # such frames have their status already
+            if self._is_whole_clip(rows, results):
+                return {}
             if any(self._may_be_shifted(row, results[row], own) for row, own in worst.items()):
                 return self._matched(results)
         return {}
+
+    def _is_whole_clip(self, rows: list[int], results: dict[int, Frame | None]) -> bool:
+        """At its target's length, a lag or a freeze is the method's own, and is to be scored."""
+        pair, result = self._plan.table.pairs[rows[0]], next(filter(None, results.values()), None)
+        if not (pair.in_clip and result):
+            return False
+        length, whole = (len(sequence_of(f, self._cache)[0]) for f in (result, pair.target))
+        return length in (whole, self._clip_lengths[pair.video])
+
+    @cached_property
+    def _clip_lengths(self) -> Counter[str | None]:
+        return Counter(pair.video for pair in self._plan.table.pairs)
 
     def _may_be_shifted(self, row: int, result: Frame | None, seen: Array) -> bool:
         """A quick look: the right frame fits better than its neighbours, and fits well."""

@@ -17,7 +17,7 @@ from ..batch import Sample, in_lists
 from ..jobs import Job
 from ..plan import Plan
 
-PART_BYTES = 16 << 20
+_PART_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class Decode:
     decoders: Decoders
 
     def __call__(self, job: Job) -> Generator[list[Sample], None, None]:
-        yield from in_lists(self._samples(job), 64, PART_BYTES)
+        yield from in_lists(self._samples(job), 64, _PART_BYTES)
 
     def _samples(self, job: Job) -> Iterator[Sample]:
         """Each frame is read once, and kept only until its last use."""
         places = [(task, position) for task in job for position in range(len(task.clip.rows))]
         if job[0].clip.method:  # all methods in step with their target
-            places.sort(key=lambda place: self._moment(place[0].clip.rows[place[1]]))
-        files = [self.plan.files_of(t.clip.method, t.clip.rows[n]) for t, n in places]
+            places.sort(key=lambda place: self._time(place[0].clip.rows[place[1]]))
+        files = [self.plan.files_of(t.clip.method, t.clip.rows[n], t.span > 0) for t, n in places]
         uses = Counter(frame for needed in files for frame in needed)
         reading, held = self.decoders.read(list(uses)), dict[Frame, Decoded]()
         for (task, position), needed in zip(places, files, strict=True):
@@ -55,7 +55,7 @@ class Decode:
                 sample.error = error
             yield sample
 
-    def _moment(self, row: int) -> tuple[int, int]:
+    def _time(self, row: int) -> tuple[int, int]:
         target = self.plan.target_rows[row]
         return self.plan.clip_of_frame[target], self.plan.frames[target].index or 0
 
@@ -67,12 +67,15 @@ class Decode:
             return
         swaps, name = self.plan.swaps[method], self.plan.table.pairs[row].pair_id
         rows = {"target": self.plan.target_rows[row], "source": self.plan.inputs_of(method)[row]}
-        images = {role: self._image(rows[role], next(left)) for role in swaps.needs}
+        roles = self.plan.roles_of(method, sample.task.span > 0)
+        images = {role: self._image(rows[role], next(left)) for role in roles}
+        sample.target = images["target"].pixels if sample.task.span else None
         stored, sample.codec = None, UNCOMPRESSED
         if swaps.stored is not None:
             stored, sample.codec = _checked(next(left, Missing(f"no file for {name}")))
         if swaps.load:
-            sample.inputs = SwapInput(name, images.get("source"), images.get("target"), stored)
+            given = {role: images[role] for role in swaps.needs}
+            sample.inputs = SwapInput(name, given.get("source"), given.get("target"), stored)
         else:
             sample.pixels = stored
 

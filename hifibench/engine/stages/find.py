@@ -34,6 +34,8 @@ class Find:
             return False
         if sample.task.clip.method is None:
             return True
+        if self.plan.protocol.methods[sample.task.clip.method].copies:
+            return False
         target = self.reals.records[self.plan.target_rows[sample.row]]
         is_target = (sample.digest == target["digest"]).all()
         return self.plan.protocol.swap_faces == "find" and not (target["given"] or is_target)
@@ -48,6 +50,8 @@ class Find:
         sample.digest = np.frombuffer(digest.digest(), "u8", 2)
         if sample.task.clip.method:
             target = self.plan.target_rows[sample.row]
+            sample.target_digest = self.reals.records["digest"][target]
+            sample.number = self.plan.numbers[sample.row]
             face = self.reals.face(target)
             sample.target_face = face and face.rescaled(
                 self.reals.size(target), size_of(sample.pixels)

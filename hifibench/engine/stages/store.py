@@ -49,6 +49,8 @@ def _record(sample: Sample) -> tuple[object, ...]:
         face.points if face else 0,
         0 if sample.pixels is None else size_of(sample.pixels),
         sample.target_face.box if sample.target_face else 0,
+        0 if sample.target_digest is None else sample.target_digest,
+        sample.number,
         face.confidence if face and face.confidence is not None else np.nan,
         len(sample.found),
         sample.given,

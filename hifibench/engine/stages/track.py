@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ...faces.face import Face, counterpart, largest
+from ...faces.track import FaceTrack
 from ...media.failures import NoFace
 from ..batch import Batch, Sample
 from ..following import Follower
@@ -15,6 +16,7 @@ class Track:
     find: Find
     searched: int = 0
     _followers: dict[ClipTask, Follower] = field(default_factory=dict)
+    _known: dict[ClipTask, FaceTrack] = field(default_factory=dict)
 
     def __call__(self, batch: Batch) -> Batch:
         for sample in batch.samples:
@@ -26,11 +28,14 @@ class Track:
                     sample.error = error.with_traceback(None)
             if sample.position == len(sample.task.clip.rows) - 1:
                 self._followers.pop(sample.task, None)
+                self._known.pop(sample.task, None)
         return batch
 
     def _choose(self, sample: Sample) -> Face | None:
-        if track := sample.task.track:
-            return track.face(sample.position)
+        if known := (task := sample.task).known:
+            if task not in self._known:
+                self._known[task] = FaceTrack.from_bytes(known, len(task.clip.rows))
+            return self._known[task].face(sample.position)
         return self._swapped(sample) if sample.task.clip.method else self._real(sample)
 
     def _real(self, sample: Sample) -> Face:
