@@ -91,7 +91,7 @@ def run_protocol(
     options.check(problems)
     if limit is not None and limit < 1:
         problems.add(f"limit must be at least 1, not {limit}")
-    if not protocol.methods:
+    if not (protocol.methods or protocol.dataset.is_labelled):
         problems.add("there is no method to score; add one with --method NAME=PATH")
     if not protocol.metrics:
         problems.add("there is no metric to compute")

@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import ClassVar, Literal
 
 from ..cache.store import Cache
+from ..core.arrays import Array
 from ..core.errors import InputError, some, unknown
 from ..core.files import children
 from ..core.plugins import Plugin
 from ..core.settings import Names, UserPath
+from ..faces.align import Points
 from ..faces.face import Face
 from ..media.frames import Frame
 from ..weights.catalogue import Weighted
@@ -39,12 +42,32 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class Rules:
+    """How the frames of a labelled set become scores. Signatures hold them."""
+
+    face: Literal["all", "largest"]  # of all, a frame takes the highest score
+    pooling: Literal["mean", "max"]  # of a video's probabilities
+    faceless: Literal["drop", "half"]  # a video with no face to score
+    aligned: Points | None = None  # the frames are crops with the landmarks at these shares
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A labelled set's pairs are its frames, each as a target without a source."""
+
+    rules: Rules
+    is_fake: Array  # for each pair
+    rows: Mapping[str, Array]  # the summary's rows, and whether each pair is in them
+
+
+@dataclass(frozen=True)
 class PairTable:
     dataset: "Dataset"
     pairs: list[Pair]
     notes: list[str]  # what every report should say about the data
     landmarks: Mapping[Frame, Face]  # each chooses a real frame's face, or stands in for it
     names_people: bool = True  # false where each file merely counts as its own person
+    labelling: Labelling | None = None
 
     @property
     def has_sources(self) -> bool:
@@ -57,6 +80,8 @@ class PairTable:
 
 class Dataset(Plugin):
     family = "datasets"
+
+    is_labelled: ClassVar[bool] = False  # it has its own fakes, and takes no methods
 
     root: UserPath | None = None
     people: Names = ()  # names, or ranges such as `001..040`

@@ -34,6 +34,7 @@ class Sample:
     target_face: Face | None = None  # where a swap's face is expected, in its own pixels
     found: Sequence[Face] = ()
     face: Face | None = None
+    other_faces: Sequence[Face] = ()  # that count too, in a labelled set
     given: bool = False
     moments: Sequence["Moment"] = ()  # this frame, and the consecutive ones before it
     # extract

@@ -44,6 +44,7 @@ class NetworkLoader:
         path = "hifibench.networks.exported" if self._exported else "hifibench.faces.resampling"
         cuts = ["hifibench.faces.device_crops"] if is_batched(device) else []
         self.key = key_of(
+            plan.rules and plan.rules.face,
             plan.networks[name],
             plugin_key(self.network, cache),
             code_key(path, *cuts),
@@ -70,6 +71,13 @@ class Embedder(Extractor):
     def load(self, device: str) -> None:
         self._loader.load(device)
         self._device = device
+
+    def either(self, first: bytes, second: bytes) -> bytes:
+        """The face that the detector suspects more. A NaN is not passed over."""
+        outputs = self._loader.network.outputs
+        score = outputs.get("log_odds", outputs["fake"])
+        rows = np.frombuffer(first + second, np.float32).reshape(2, -1)
+        return second if rows[:, score][:, 0].argmax() else first
 
     def __call__(self, samples: Sequence[Sample], cropper: Cropper) -> list[bytes]:
         model, precision = self._loader.model, self._loader.precision

@@ -75,8 +75,12 @@ def _choose(
     if ranking:
         values = own.loc[own["status"] == "ok", ranking[0]].dropna()
         column = record.columns[ranking[0]]
-        # The equal error rate falls as the swaps' scores rise.
-        high_is_good = column.higher_is_better != (column.kind == "eer")
+        assert column.aggregate is not None
+        high_is_good = column.higher_is_better != column.aggregate.falls_as_values_rise
+        if labelling := plan.table.labelling:  # by their places, since a score has no known middle
+            values = (values.rank() - len(values) / 2) * np.where(
+                labelling.is_fake[values.index], 1, -1
+            )
         order = values.sort_values(ascending=not high_is_good, kind="stable").index
         examples |= {
             "best": order[: (len(order) + 1) // 2],

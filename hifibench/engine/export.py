@@ -32,6 +32,8 @@ _HEADER = ("pair_id", "group", "source", "target", "source_identity", "target_id
 
 def export_pairs(plan: Plan, cache: Cache, out: Path, crop: AlignedCrop | None, device: str) -> int:
     """Write source/ and target/ images and pairs.csv for the pairs that count; return how many."""
+    if plan.table.labelling:
+        raise InputError("a labelled set has no pairs to export")
     _claim(out, key_of(sign_inputs(plan), repr(crop)))
     transforms: dict[str, Transform | None] = {}
 

@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..core.devices import device_type
 from ..core.hashing import key_of
 from ..core.progress import progress
-from ..faces.track import RECORD, FaceTrack, track_key
+from ..faces.track import OK, RECORD, FaceTrack, track_key
 from ..media.frames import decoder_key
 from ..methods.method import SwapSet
 from .clips import Clip, real_clips, swap_clips
@@ -109,6 +109,20 @@ class Extraction:
             found[name].track[np.flatnonzero(~wanted)] = FaceTrack.excluded(int((~wanted).sum()))
         return {name: found[name] for name in needs}
 
+    def see_items(self, wanted: Array, needs: Needs) -> dict[str, Extracted]:
+        """A labelled set's rows. Frames that fail count against them, and are not excluded."""
+        plan = self.plan
+        assert plan.table.labelling is not None
+        if any(self.extractors[name].counted_as for name in needs):
+            self.see_reals(wanted, needs)
+        else:  # the scores are from tables
+            self.reals.track.records["status"] = OK
+        found = dict.fromkeys(plan.swaps, self.reals[plan.target_rows])
+        for name, rows in plan.table.labelling.rows.items():
+            outside = np.flatnonzero(~(rows & plan.scored_pairs))
+            found[name].track[outside] = FaceTrack.excluded(len(outside))
+        return found
+
     def see_instead(self, method: str, swaps: SwapSet) -> Extracted:
         """Other files for a method that has been seen, on this rank alone."""
         plan, alone = replace(self.plan, swaps={method: swaps}), replace(self._options, ranks=None)
@@ -169,6 +183,7 @@ def tracks_key(plan: Plan, device: str) -> str:
         plan.finder_code,
         protocol.equalise,
         protocol.swap_faces,
+        plan.rules and (plan.rules.face, plan.rules.aligned),
         device_type(device),
     )
 

@@ -29,6 +29,10 @@ class Extractor:
     def takes(self, sample: Sample) -> bool:
         return sample.face is not None
 
+    def either(self, first: bytes, second: bytes) -> bytes:
+        """Which of two faces' values a frame gets, where all of its faces count."""
+        return first
+
     def __call__(self, samples: Sequence[Sample], cropper: "Cropper") -> list[bytes]:
         raise TypeError(f"{type(self).__name__} must define __call__()")
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..cache.table import CacheTable
-from ..faces.track import track_key
+from ..faces.track import FaceTrack, track_key
 from .clips import Clip
 from .plan import Plan
 
@@ -47,9 +47,15 @@ def settle(
             continue
         if clip.method and plan.swaps[clip.method].stored is None:
             lacking, known = names, None  # a generator may not repeat its pixels
+        elif known and plan.rules and plan.rules.face == "all" and _has_several(clip, known):
+            lacking, known = names, None  # a track holds one face
         span = max((spans[name] for name in lacking), default=0)
         tasks.append(ClipTask(clip, names if lacking == names else lacking, known, span))
     return _jobs(plan, tasks), finished
+
+
+def _has_several(clip: Clip, track: bytes) -> bool:
+    return bool((FaceTrack.from_bytes(track, len(clip.rows)).records["faces"] > 1).any())
 
 
 def _jobs(plan: Plan, tasks: Sequence[ClipTask]) -> list[Job]:

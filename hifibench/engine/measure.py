@@ -23,6 +23,7 @@ from .comparing import Comparer
 from .embedding import Embedder
 from .extraction import Extracted, Extraction, tracks_key
 from .extractors import Extractor, feature_name
+from .items import ItemScorer
 from .options import Options
 from .plan import Plan
 from .result_cache import ResultCache
@@ -92,7 +93,7 @@ def measure(plan: Plan, cache: Cache, options: Options, meter: Meter) -> Measure
                 finished.keep_nothing_of(name)
             summary = summarise_swaps(name, verified, extraction)
             measured.swaps[name] = finished.put(finished.swap_key(name), summary)
-        scorer = Scorer(extraction, swaps)
+        scorer = (ItemScorer if plan.table.labelling else Scorer)(extraction, swaps)
         lacking = [(c, name) for c in columns for name in swaps if not measured.results[name][c.id]]
         for column, name in progress("Metrics", len(lacking), iterable=lacking):
             result = scorer.result(name, column.metric)
@@ -147,7 +148,8 @@ def _extract(
 ) -> tuple[Extraction, dict[str, Extracted]]:
     """Each network sees only the frames that its columns cover."""
     _warn_of_cpu_networks(plan, device)
-    thumbnails = [GREY, OUTLINE] if plan.protocol.thumbnails is False else [GREY, OUTLINE, JPEG]
+    thumbnails = [] if plan.table.labelling else [GREY, OUTLINE]
+    thumbnails += [] if plan.protocol.thumbnails is False else [JPEG]
     extractors: dict[str, Extractor] = {name: Thumbnail(name, cache) for name in thumbnails}
     frames = plan.frames_of(plan.scored_pairs)
     real_needs: dict[str, Array] = defaultdict(lambda: np.zeros(len(plan.frames), bool))
@@ -170,10 +172,11 @@ def _extract(
     for rows in plan.decoy_rows.values():
         frames[rows[plan.scored_pairs]] = True
     extraction = Extraction(plan, cache, device, options, extractors)
-    reals = extraction.see_reals(frames, real_needs)
-    swaps = extraction.see_swaps(
-        plan.scored_pairs, swap_needs, WholeFrames(plan, reals.track).observe
-    )
+    if plan.table.labelling:
+        swaps = extraction.see_items(frames, real_needs)
+    else:
+        observer = WholeFrames(plan, extraction.see_reals(frames, real_needs).track).observe
+        swaps = extraction.see_swaps(plan.scored_pairs, swap_needs, observer)
     computed = extraction.pipeline.computed
     for counts in options.ranks.to_first(computed)[1:] if options.ranks else ():
         computed.update(counts)

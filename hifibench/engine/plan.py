@@ -14,9 +14,10 @@ from ..core.arrays import Array
 from ..core.errors import InputError, Problems
 from ..core.hashing import key_of
 from ..core.progress import log
-from ..datasets.dataset import PairTable
+from ..datasets.dataset import PairTable, Rules
 from ..media.frames import Frame, hash_files
 from ..methods.files import FfppFakes
+from ..methods.items import Items
 from ..methods.method import SwapSet
 from ..metrics.metric import NetworkMetric
 from ..networks.scores import ScoreTable
@@ -50,6 +51,10 @@ class Plan:
     def numbers(self) -> Array:
         """Each pair's frame number in its clip, or −1 if it is of none."""
         return np.array([p.target.index if p.in_clip else -1 for p in self.table.pairs], int)
+
+    @property
+    def rules(self) -> Rules | None:
+        return self.table.labelling.rules if self.table.labelling else None
 
     def pairs_of(self, metric: NetworkMetric) -> Array:
         """Whether a column covers each pair."""
@@ -151,8 +156,15 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
             protocol.dataset.fetch_splits()
         table = protocol.dataset.pair_table(cache, limit)
         swaps = _swaps(protocol, sound, table, cache, problems)
+        if table.labelling:
+            swaps = {name: Items.among(rows) for name, rows in table.labelling.rows.items()}
+            protocol = protocol.model_copy(update={"methods": dict.fromkeys(swaps, Items())})
         for network in networks.values():
-            if isinstance(network, ScoreTable):
+            if isinstance(network, ScoreTable) and table.labelling:
+                network.check_names(
+                    [name for p in table.pairs for name in (p.video or "", p.pair_id)]
+                )
+            elif isinstance(network, ScoreTable):
                 network.check_lists(swaps)
         for name, metric in protocol.measured().items():
             if metric.needs_sources and not table.has_sources:

@@ -18,9 +18,9 @@ from ..results.model import STATUSES, ColumnRecord, MethodRecord, RunRecord
 from ..results.pairs import in_split
 from ..weights.checkpoints import file_mark
 from ..weights.store import is_official
+from .items import aggregate_of
 from .measure import Measurements, Meter
 from .plan import Plan
-from .scoring import pools_log_odds
 from .signatures import sign_derived
 from .summaries import OUTSIDE
 
@@ -37,9 +37,10 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
         *(f"{n}: {note}" for n, s in plan.swaps.items() for note in s.notes),
         *(f"{n}: {note}" for n, s in measured.swaps.items() for note in s.notes),
     ]
-    if excluded := [
-        reason for reason in measured.reals.exclusions if reason not in (None, OUTSIDE)
-    ]:
+    excluded = [reason for reason in measured.reals.exclusions if reason not in (None, OUTSIDE)]
+    if plan.rules:
+        notes += _faceless_notes(plan, measured.reals.exclusions)
+    elif excluded:
         notes.append(
             f"{len(excluded):,} of {len(plan.pairs):,} pairs are excluded for every method, "
             "because a real frame is unreadable, has no upright face or shows another person."
@@ -72,6 +73,18 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
     )
 
 
+def _faceless_notes(plan: Plan, reasons: list[str | None]) -> list[str]:
+    """By label, since the fakes that are left out may be the hard ones."""
+    frames = plan.pairs.assign(failed=[reason is not None for reason in reasons])[plan.scored_pairs]
+    items = frames.groupby(["label", "video"])["failed"].all().groupby("label").agg(["sum", "size"])
+    if not items["sum"].any():
+        return []
+    counts = " and ".join(f"{n:,} of {size:,} {label}" for label, n, size in items.itertuples())
+    half = plan.rules and plan.rules.faceless == "half"
+    effect = "Each scores 0.5 at video level" if half else "They are left out"
+    return [f"No face could be scored in {counts} items. {effect}."]
+
+
 def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
     name, kind, official, people, turned = None, None, True, 0, False
     aggregate = metric.aggregate()
@@ -79,9 +92,7 @@ def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:
         name, network = metric.network, plan.protocol.network(metric.network)
         kind, people = network.kind, _people_among(plan, network, metric.split)
         official = is_official(network, plan.networks[name]["weights"])
-        turned = metric.judges_detector and name == plan.protocol.subject
-        if aggregate and pools_log_odds(metric, network):
-            aggregate = aggregate.model_copy(update={"log_odds": True})
+        turned, aggregate = plan.protocol.tests_detector(metric), aggregate_of(plan, metric)
     return ColumnRecord(
         kind=metric.kind,
         label=metric.label(kind),

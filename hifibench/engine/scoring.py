@@ -110,11 +110,11 @@ class Scorer:
             frames = self._frames[entries]  # of its copies, one that this network has seen
             frames[source_rows] = self._plan.source_rows[rows]
             frames[target_rows] = self._plan.target_rows[rows]
-            real = _output(self._real(name, frames.tobytes()), network, metric, output).copy()
+            real = output_of(self._real(name, frames.tobytes()), network, metric, output).copy()
             swap = np.full((len(rows), real.shape[1]), np.nan, real.dtype)
             if scored.any():
                 found = swaps.matrix(self._extraction.extractors[name], rows[scored])
-                swap[scored] = _output(found, network, metric, output)
+                swap[scored] = output_of(found, network, metric, output)
             # A real frame that is handed back must tie with itself, whatever batch it was in.
             contents = swaps.track[rows].contents()
             for own in (source_rows, target_rows):
@@ -131,7 +131,7 @@ class Scorer:
             source_rows,
             target_rows,
             self._plan.table.names_people,
-            pools_log_odds(metric, network),
+            holds_log_odds(metric, network),
             self._plan.numbers[rows] if metric.needs_clips else None,
         )
 
@@ -140,19 +140,21 @@ class Scorer:
         return self._extraction.reals.matrix(self._extraction.extractors[extractor], rows)
 
 
-def pools_log_odds(metric: NetworkMetric, network: Network) -> bool:
-    """Whether the column's per-pair values are log-odds that are pooled into videos."""
-    by_video = isinstance(metric, Detection) and metric.level == "video"
-    return by_video and "log_odds" in network.outputs
+def holds_log_odds(metric: NetworkMetric, network: Network) -> bool:
+    """Whether the column's per-pair values are log-odds, where more than their order matters."""
+    ranks = not isinstance(metric, Detection) or (
+        metric.level == "frame" and metric.aggregate().is_roc
+    )
+    return not ranks and "log_odds" in network.outputs
 
 
-def _output(rows: Array, network: Network, metric: NetworkMetric, output: str) -> Array:
+def output_of(rows: Array, network: Network, metric: NetworkMetric, output: str) -> Array:
     if output != "fake" or "log_odds" not in network.outputs:
         return rows[:, network.outputs[output]]
     # A confident detector's probabilities round to 1, and would tie.
     log_odds = rows[:, network.outputs["log_odds"]].astype(np.float64)
     aggregate = metric.aggregate()
-    if aggregate and aggregate.level == "video" and not pools_log_odds(metric, network):
+    if aggregate and aggregate.level == "video" and not holds_log_odds(metric, network):
         return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))  # for a plug-in's plain mean
     return log_odds
 

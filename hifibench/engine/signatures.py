@@ -1,6 +1,6 @@
 """The columns of a run, each with all that decides it besides the method."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import product
 from typing import Any
 
@@ -40,7 +40,7 @@ def sign_inputs(plan: Plan) -> dict[str, Any]:
         codes[0][plan.target_rows].tolist(),
         codes[0][plan.source_rows].tolist(),
     )
-    return {
+    signed: dict[str, Any] = {
         "pairs": {
             "count": len(pairs),
             "names and groups": key_of(pairs["pair_id"].tolist(), group_codes(pairs).tolist()),
@@ -57,6 +57,12 @@ def sign_inputs(plan: Plan) -> dict[str, Any]:
             "degradations": DEGRADATION_VERSION,
         },
     }
+    if plan.rules:
+        signed["pairs"]["labels"] = key_of(
+            pairs[["label", "method"]].fillna("").to_numpy().tolist()
+        )
+        signed["rules"] = asdict(plan.rules) | {"aligned": bool(plan.rules.aligned)}
+    return signed
 
 
 def sign_columns(plan: Plan, inputs: dict[str, Any]) -> list[Column]:

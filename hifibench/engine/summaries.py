@@ -61,7 +61,7 @@ def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
         )
     ]
     targets = track[plan.target_rows]
-    has_face = targets.ok & plan.scored_pairs
+    has_face = targets.ok & targets.has_pixels & plan.scored_pairs
     return RealSummary(
         exclusions,
         target_yaw=np.where(
@@ -71,7 +71,7 @@ def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
         findings=_findings(plan, track),
         clip_keys=reals.clip_keys,
         positions=reals.positions,
-        codec=_codec(plan, targets, plan.table.dataset.codec),
+        codec=_codec(plan, _of_label(plan, targets, fake=False), plan.table.dataset.codec),
         device=device,
     )
 
@@ -79,9 +79,12 @@ def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
 def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> SwapSummary:
     plan, reals, swaps = extraction.plan, extraction.reals, verified.swaps
     track = swaps.track
-    grey, stored = extraction.extractors[GREY], plan.swaps[method].stored or {}
+    stored = plan.swaps[method].stored or {}
     seen, differences = np.flatnonzero(track.has_pixels), np.full(len(track), np.nan)
-    for rows in np.split(seen, range(1024, len(seen), 1024)) if len(seen) else ():
+    for rows in (
+        np.split(seen, range(1024, len(seen), 1024)) if len(seen) and not plan.rules else ()
+    ):
+        grey = extraction.extractors[GREY]
         own = swaps.matrix(grey, rows, np.uint8).astype(np.int16)
         differences[rows] = np.abs(own - reals.matrix(grey, plan.target_rows[rows], np.uint8)).mean(
             1
@@ -89,7 +92,7 @@ def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> 
     sizes = track.records["size"][seen] / reals.track.records["size"][plan.target_rows[seen]]
     declared = plan.protocol.methods[method].codec or plan.swaps[method].codec
     reasons = [
-        f"{stored.get(pair.pair_id, 'the swap')}: {cause}" if cause else None
+        f"{stored.get(pair.pair_id, 'the swap')}: {cause}" if cause and not plan.rules else None
         for pair, cause in zip(plan.table.pairs, track.causes, strict=True)
     ]
     return SwapSummary(
@@ -100,15 +103,22 @@ def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> 
         positions=swaps.positions,
         codec=_codec(
             plan,
-            track,
+            _of_label(plan, track, fake=True),
             plan.table.dataset.codec if plan.protocol.methods[method].copies else declared,
         ),
         scale=float(np.median(np.sqrt(sizes.prod(axis=1)))) if len(seen) else None,
-        codecs=dict(Counter(codec.decode() for codec in track.records["codec"][track.ok])),
+        codecs=dict(
+            Counter(codec.decode() for codec in track.records["codec"][track.ok & track.has_pixels])
+        ),
         source_copies=verified.source_copies,
         notes=verified.notes,
         pixel_digest=key_of(track.records["digest"].tobytes().hex()),
     )
+
+
+def _of_label(plan: Plan, track: FaceTrack, fake: bool) -> FaceTrack:
+    labelling = plan.table.labelling
+    return track[np.flatnonzero(labelling.is_fake == fake)] if labelling else track
 
 
 def _findings(plan: Plan, reals: FaceTrack) -> dict[str, Array]:
@@ -118,7 +128,7 @@ def _findings(plan: Plan, reals: FaceTrack) -> dict[str, Array]:
         own = reals[roles[role]]
         confidences = own.records["confidence"].astype(float).round(4)
         columns[f"{role}_faces"] = np.where(own.has_pixels, own.records["faces"], np.nan)
-        columns[f"{role}_confidence"] = np.where(own.ok, confidences, np.nan)
+        columns[f"{role}_confidence"] = np.where(own.ok & own.has_pixels, confidences, np.nan)
     return columns
 
 

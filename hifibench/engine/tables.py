@@ -120,7 +120,7 @@ def _judged(
     for column in measured.columns:
         result, metric = found[column.id], column.metric
         # A low AUC wins the detector under test nothing.
-        under_test = metric.judges_detector and metric.network == plan.protocol.subject
+        under_test = plan.protocol.tests_detector(metric)
         defect = source_defect(own) or (None if under_test else defects.get(curve(column)))
         if own.control or result.score.estimate.value is None:
             defect = None

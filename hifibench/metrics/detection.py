@@ -14,7 +14,7 @@ class Detection(PairMetric):
     higher_is_better = False
     judges_detector = True
     unit = "%"
-    statistic: ClassVar[Literal["auc", "ap", "eer", "tpr"]]
+    statistic: ClassVar[Literal["auc", "ap", "eer", "tpr", "log_loss", "brier", "ece"]]
 
     level: Literal["frame", "video"] = "frame"  # a video's score is its frames' mean probability
 
@@ -55,3 +55,24 @@ class Tpr(Detection):
 
     def label(self, network_kind: str | None) -> str:
         return f"{super().label(network_kind)} at {100 * self.fpr:g}% FPR"
+
+
+class _Calibration(Detection):
+    higher_is_better = True
+    unit = ""
+    decimals = 3
+
+
+class LogLoss(_Calibration):
+    title = "Log loss"
+    statistic = "log_loss"
+
+
+class Brier(_Calibration):
+    title = "Brier score"
+    statistic = "brier"
+
+
+class Ece(_Calibration):
+    title = "Calibration error"
+    statistic = "ece"

@@ -131,7 +131,7 @@ def aggregated(aggregate: Aggregate, features: Features, values: Array, referenc
     aggregate = aggregate.model_copy(update={"log_odds": features.log_odds})
     scores = values, references, features.groups, features.videos
     estimate, defect = aggregate.estimate(*scores), None
-    if aggregate.is_roc and estimate.value is not None:
+    if aggregate.has_classes and estimate.value is not None:
         auc = aggregate.reversed_auc(*scores)
         defect = None if auc is None else below_chance(auc)
     return Score(estimate, int((~np.isnan(values)).sum()), values, references, defect)

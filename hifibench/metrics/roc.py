@@ -1,15 +1,26 @@
 """Statistics of the ROC curve, for many weightings of the groups at once. Fake is positive."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Array
 
 
-def roc_counter(
-    fake: Array, real: Array, groups: Array, total: int
-) -> Callable[[Array], tuple[Array, Array]]:
+class Classes(NamedTuple):
+    """The scores of the fakes and of the real frames or videos, and the group of each."""
+
+    fake: Array
+    real: Array
+    fake_groups: Array
+    real_groups: Array
+
+    def as_one_group(self) -> "Classes":
+        return Classes(self.fake, self.real, *(np.zeros(len(own), int) for own in self[:2]))
+
+
+def roc_counter(classes: Classes, total: int) -> Callable[[Array], tuple[Array, Array]]:
     """A function from group weights to the true and false positives at each falling threshold.
 
     Both are thresholds × weightings and start at zero. Equal scores share a threshold.
@@ -17,14 +28,17 @@ def roc_counter(
     from scipy.sparse import csr_array
 
     # Only the fakes' scores, and the gaps between them, are corners of the curve.
-    corners = np.unique(-fake)
+    corners = np.unique(-classes.fake)
     shape = (2 * len(corners) + 2, total)
 
-    def tally(scores: Array) -> csr_array:
+    def tally(scores: Array, groups: Array) -> csr_array:
         steps = 1 + np.searchsorted(corners, -scores) + np.searchsorted(corners, -scores, "right")
         return csr_array((np.ones(len(scores), np.float32), (steps, groups)), shape)
 
-    fakes, reals = tally(fake), tally(real)
+    fakes, reals = (
+        tally(classes.fake, classes.fake_groups),
+        tally(classes.real, classes.real_groups),
+    )
 
     def count(weights: Array) -> tuple[Array, Array]:
         return np.cumsum(fakes @ weights, axis=0), np.cumsum(reals @ weights, axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import InputError, some
-from ..core.settings import UserPaths
+from ..core.settings import UserPaths, typed_name
 from ..core.tables import read_table
 from ..weights.catalogue import pick
 from .network import ALL, Network
@@ -38,6 +38,25 @@ class ScoreTable(Network):
                 raise InputError(f"{row.place}: a second score for {' '.join(key)}")
             scores[key] = row.number("score") if row["score"] else float("nan")
         return scores
+
+    @cached_property
+    def by_name(self) -> dict[str, float]:
+        """For a labelled set: by an item's `path`, or by the `pair_id` of one of its frames."""
+        scores: dict[str, float] = {}
+        for row in read_table(pick(self.files), [], ["score"]):
+            if not (name := typed_name(row["pair_id"] or row["path"]).removeprefix("./")):
+                raise InputError(f"{row.place}: needs a path or a pair_id")
+            score = row.number("score") if row["score"] else None
+            if score is not None and scores.setdefault(name, score) != score:
+                raise InputError(f"{row.place}: a second score for {name}")
+        return scores
+
+    def check_names(self, names: Sequence[str]) -> None:
+        if self.by_name.keys().isdisjoint(names):
+            raise InputError(
+                f"{pick(self.files)}: names no item of the set, such as {names[0]}; "
+                f"it has {some(self.by_name)}"
+            )
 
     def look_up(self, method: str, pair_ids: Sequence[str]) -> tuple[Array, Array, Array]:
         """The swaps' scores, their targets', and which pairs have both."""

@@ -13,6 +13,7 @@ from ..datasets.dataset import Dataset
 from ..faces.finder import Finder
 from ..media.degradations import Degradation, DegradationKind
 from ..methods.method import Method
+from ..metrics.detection import Detection
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
 from ..networks.comparison import Comparison
 from ..networks.network import Network
@@ -71,6 +72,10 @@ class Protocol(Settings):
                 for term in metric.inputs():
                     if not self.metrics[term].is_ranked:
                         raise ValueError(f"metrics.{name}: {term} is not ranked, so it is no term")
+            if self.dataset.is_labelled and not isinstance(metric, Detection):
+                raise ValueError(f"metrics.{name}: a labelled set has no pairs for {metric.kind}")
+        if self.dataset.is_labelled and self.methods:
+            raise ValueError("methods: a labelled set has its own fakes, and takes no methods")
         if self.sweep:
             self._check_measured("sweep.metrics", self.sweep.metrics)
         detectors = {m.network for m in self.measured().values() if m.judges_detector}
@@ -109,6 +114,12 @@ class Protocol(Settings):
     def measured(self) -> dict[str, NetworkMetric]:
         """The metrics that come from a network, as opposed to other columns."""
         return {name: m for name, m in self.metrics.items() if isinstance(m, NetworkMetric)}
+
+    def tests_detector(self, metric: NetworkMetric) -> bool:
+        """Whether the column judges its detector, and not the methods."""
+        return metric.judges_detector and (
+            self.dataset.is_labelled or metric.network == self.subject
+        )
 
     def needs_clips(self, metric: NetworkMetric) -> bool:
         network = self.network(metric.network)

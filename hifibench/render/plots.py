@@ -108,7 +108,10 @@ def shape_errors(lookup: ResultLookup) -> Iterator[Plot]:
 
 def roc_curves(lookup: ResultLookup) -> Iterator[Plot]:
     # The columns of one detector share their scores.
-    detectors = {_detector(c): name for name, c in lookup.columns.items() if detects(c)}
+    columns = sorted(
+        lookup.columns.items(), key=lambda named: named[1].settings.get("level") != "video"
+    )
+    detectors = {_detector(c): name for name, c in columns if detects(c)}
     if not detectors:
         return
     figure, grid = panels(len(detectors), (2.6, 2.8))
@@ -116,16 +119,16 @@ def roc_curves(lookup: ResultLookup) -> Iterator[Plot]:
         axes.plot((0, 100), (0, 100), color="#cccccc", linewidth=0.8)
         for method in lookup.methods:
             scores = lookup.scores(method, metric)
-            fake, real = scores.values[scores.scored], scores.references[scores.scored]
-            if len(fake):
-                count = roc_counter(fake, real, np.zeros(len(fake), int), 1)
-                true, false = (100 * part[:, 0] / len(fake) for part in count(np.ones((1, 1))))
+            if len((classes := scores.classes()).fake) and len(classes.real):
+                count = roc_counter(classes.as_one_group(), 1)
+                true, false = (100 * part[:, 0] / part[-1, 0] for part in count(np.ones((1, 1))))
                 kept = np.unique(np.linspace(0, len(true) - 1, _CURVE_POINTS).round().astype(int))
                 axes.plot(false[kept], true[kept], **look(lookup, method, marker=""))
-        axes.set(title=name, xlabel="Real frames flagged (%)", ylabel="Swaps flagged (%)")
+        level = lookup.columns[metric].settings.get("level", "frame")
+        axes.set(title=name, xlabel=f"Real {level}s flagged (%)", ylabel="Fakes flagged (%)")
         axes.set_box_aspect(1)
     add_legend(figure, lookup, lookup.methods, marker="")
-    caption = "Swaps against their target frames, frame by frame. The diagonal is chance."
+    caption = "The diagonal is chance."
     yield Plot("ROC curves", caption, figure)
 
 

@@ -12,6 +12,7 @@ _ABSENT = "unset"
 _WORDS = {
     "pairs count": "the number of pairs",
     "pairs names and groups": "the pairs' names or groups",
+    "pairs labels": "the items' labels or methods",
     "pairs identities": "the pairs' identities",
     "pairs content": "the content of the real frames",
     "pairs of the split": "the pairs of the split",
@@ -22,7 +23,7 @@ _WORDS = {
     "face finder weights": "the face finder's weights",
     "face finder kind": "the face finder",
 }
-_SHARED = ("pairs", "face finder", "swap_faces", "equalise", "precision", "code")
+_SHARED = ("pairs", "face finder", "swap_faces", "equalise", "precision", "code", "rules")
 
 Signed = Mapping[str, Any]
 

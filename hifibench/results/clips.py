@@ -14,6 +14,7 @@ def clips_table(
     """A clip's `pair_id` is its video's name. A detector's column is there at video level only."""
     videos = pairs["video"] if "video" in pairs else pd.Series(index=pairs.index, dtype="string")
     clips = pairs[["pair_id", "group"]].assign(video=videos).dropna(subset="video")
+    samples = samples[samples["status"] != "excluded"].reset_index(drop=True)
     frames = samples[["method", "pair_id", "status"]].reset_index(names="row").merge(clips)
     grouped = frames.assign(scored=frames["status"] == "ok").groupby(
         ["method", "video"], sort=False
@@ -26,7 +27,7 @@ def clips_table(
         grouped.ngroup().to_numpy(),
     )
     for name, aggregate in aggregates.items():
-        if name not in table and (aggregate.level == "video" or not aggregate.is_roc):
+        if name not in table and (aggregate.level == "video" or not aggregate.has_classes):
             values = samples[name].to_numpy(float)[frames["row"]]
             present, video = np.unique(codes[known := ~np.isnan(values)], return_inverse=True)
             figures = aggregate.pooled(values[known], video) if known.any() else []

@@ -156,7 +156,7 @@ def _contrast(first: Side, second: Side, metric: str) -> Contrast:
     if not first.lookup.has_scores(metric):
         return _whole_sets(first, second, metric)
     a, b = (side.lookup.scores(side.method, metric) for side in sides)
-    a, b = a.where(b.scored), b.where(a.scored)
+    own, (a, b) = a, (a.where(b.scored), b.where(a.scored))
     expected = max(x.n_expected, y.n_expected)
     if not a.n_scored:
         return Contrast(
@@ -166,8 +166,10 @@ def _contrast(first: Side, second: Side, metric: str) -> Contrast:
     found = difference(before, after, a.n_groups, (a, b))
     remark = "Too few groups for a test." if found.p is None else None
     changes = _largest_changes(a, b, first.lookup.results.pairs["pair_id"])
-    counts = a.n_scored, expected - a.n_scored
-    return Contrast(metric, before.value, after.value, found, *counts, remark, changes)
+    used = max(0, x.n_scored - (own.n_scored - a.n_scored))  # a clip's first frame has no value
+    return Contrast(
+        metric, before.value, after.value, found, used, expected - used, remark, changes
+    )
 
 
 def _whole_sets(first: Side, second: Side, metric: str) -> Contrast:

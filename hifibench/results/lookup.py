@@ -11,6 +11,7 @@ import pandas as pd
 from ..core.arrays import Array
 from ..metrics.aggregate import Aggregate, Estimate
 from ..metrics.overall import Overall
+from ..metrics.roc import Classes
 from .model import ColumnRecord, Results
 from .pairs import group_codes, video_codes
 
@@ -52,20 +53,18 @@ def terms(name: str, column: ColumnRecord) -> dict[str, float]:
 
 
 def detects(column: ColumnRecord) -> bool:
-    """Whether the column is a statistic of a ROC curve."""
-    return column.aggregate is not None and column.aggregate.is_roc
+    """Whether the column is a statistic of a detector's scores."""
+    return column.aggregate is not None and column.aggregate.has_classes
 
 
 class _Sketched(Aggregate):
     """The exact figure, with fewer and coarser replicates: each costs a whole ROC curve."""
 
-    def _statistic(
-        self, values: Array, references: Array, groups: Array, total: int
-    ) -> Callable[[Array], Array]:
-        edges = np.sort(values)[:: -(-len(values) // _THRESHOLDS)]
-        binned = np.digitize(values, edges), np.digitize(references, edges)
-        exact = super()._statistic(values, references, groups, total)
-        coarse = super()._statistic(*binned, groups, total)
+    def _statistic(self, units: Classes, total: int) -> Callable[[Array], Array]:
+        edges = np.sort(units.fake)[:: -(-len(units.fake) // _THRESHOLDS)]
+        fake, real = (np.digitize(scores, edges) for scores in units[:2])
+        exact = super()._statistic(units, total)
+        coarse = super()._statistic(units._replace(fake=fake, real=real), total)
         return lambda w: exact(w) if w.shape[1] == 1 else coarse(w[:, ::_STRIDE])
 
 
@@ -90,11 +89,20 @@ class PairValues:
 
     @property
     def n_scored(self) -> int:
+        """In the summary's unit: pairs, or a labelled set's videos at their level."""
+        if self.aggregates[0].labelled and self.aggregates[0].level == "video":
+            return len(np.unique(self.videos[self.scored[0]]))
         return int(self.scored.sum(axis=1).min())
 
     @property
     def n_groups(self) -> int:
         return min(int(np.count_nonzero(np.bincount(self.groups[row]))) for row in self.scored)
+
+    def classes(self) -> Classes:
+        """Of a detector's column."""
+        return self.aggregates[0].classes(
+            self.values[0], self.references[0], self.groups, self.videos
+        )
 
     def where(self, kept: Array) -> Self:
         return replace(self, values=np.where(kept, self.values, np.nan))
@@ -125,6 +133,7 @@ class ResultLookup:
         self.columns = results.record.columns
         self.methods = dict(sorted(results.record.methods.items(), key=lambda m: m[1].control))
         self.contenders = [name for name, method in self.methods.items() if not method.control]
+        self.is_labelled = any(c.aggregate and c.aggregate.labelled for c in self.columns.values())
         self._figures = figures(results.summary)
         self._positions = {name: position for position, name in enumerate(self.methods)}
 

@@ -20,7 +20,7 @@ class Ranking:
 
 def rank(lookup: ResultLookup, metric: str) -> Ranking:
     column = lookup.columns[metric]
-    if not column.is_ranked:
+    if not column.is_ranked or lookup.is_labelled:  # whose rows are data, and not rivals
         return Ranking()
     shown = {
         name: figure
@@ -78,16 +78,17 @@ def filled(column: ColumnRecord, scores: Mapping[str, PairValues]) -> dict[str, 
     """Give each pair that only others scored the worst value that any of them has."""
     any_one = next(iter(scores.values()))
     wanted = np.any([own.scored for own in scores.values()], axis=0)
-    # A higher score raises every statistic but the equal error rate.
     high_is_good = np.array(
         [
-            [(column.higher_is_better == (weight > 0)) != (aggregate.statistic == "eer")]
+            [(column.higher_is_better == (weight > 0)) != aggregate.falls_as_values_rise]
             for weight, aggregate in zip(any_one.weights.values(), any_one.aggregates, strict=True)
         ]
     )
     seen = np.hstack([own.values for own in scores.values()])
     low, high = (extreme.reduce(seen, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
     worst, best = np.where(high_is_good, low, high), np.where(high_is_good, high, low)
+    if any_one.aggregates[0].labelled:
+        worst = np.where(any_one.references == 1, worst, best)
     return {
         name: replace(
             own,

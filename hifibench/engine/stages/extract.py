@@ -11,6 +11,19 @@ from ..extractors import Cropper, Extractor
 
 
 def extract(extractors: Mapping[str, Extractor], batch: Batch) -> Batch:
+    _extract(extractors, batch)
+    others = [
+        (s, replace(s, face=face, values={})) for s in batch.samples for face in s.other_faces
+    ]
+    if others:
+        _extract(extractors, Batch([other for _, other in others], batch.device))
+    for sample, other in others:
+        for name, value in other.values.items():
+            sample.values[name] = extractors[name].either(sample.values[name], value)
+    return batch
+
+
+def _extract(extractors: Mapping[str, Extractor], batch: Batch) -> None:
     by_degradation: dict[Degradation | None, dict[str, Extractor]] = defaultdict(dict)
     for name, extractor in extractors.items():
         by_degradation[extractor.degradation][name] = extractor
@@ -36,4 +49,3 @@ def extract(extractors: Mapping[str, Extractor], batch: Batch) -> Batch:
                 samples, extractor(samples, cropper) if samples else [], strict=True
             ):
                 sample.values[name] = value
-    return batch

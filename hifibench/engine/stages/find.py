@@ -33,7 +33,7 @@ class Find:
         if sample.task.known or sample.pixels is None:
             return False
         if sample.task.clip.method is None:
-            return True
+            return not (self.plan.rules and self.plan.rules.aligned)
         if self.plan.protocol.methods[sample.task.clip.method].copies:
             return False
         target = self.reals.records[self.plan.target_rows[sample.row]]

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from ...faces.face import Face, counterpart, largest
+import numpy as np
+
+from ...datasets.dataset import Rules
+from ...faces.face import Face, counterpart, largest, size_of
 from ...faces.track import FaceTrack
 from ...media.failures import NoFace
 from ..batch import Batch, Sample
@@ -36,6 +39,8 @@ class Track:
             if task not in self._known:
                 self._known[task] = FaceTrack.from_bytes(known, len(task.clip.rows))
             return self._known[task].face(sample.position)
+        if rules := self.find.plan.rules:
+            return _labelled(sample, rules)
         return self._swapped(sample) if sample.task.clip.method else self._real(sample)
 
     def _real(self, sample: Sample) -> Face:
@@ -65,6 +70,21 @@ class Track:
         if plan.frames[target] in plan.table.landmarks and not (face and face.is_upright):
             return sample.target_face
         return _upright(face)
+
+
+def _labelled(sample: Sample, rules: Rules) -> Face:
+    """Nobody is followed, since it is not known whose face is the fake."""
+    assert sample.pixels is not None
+    if rules.aligned:
+        return Face.around(np.multiply(rules.aligned, size_of(sample.pixels)))
+    face = _upright(largest([own for own in sample.found if own.is_upright] or sample.found))
+    if rules.face == "all":
+        sample.other_faces = [
+            own
+            for own in sample.found
+            if own is not face and own.is_upright and not own.doubtful and 2 * own.area >= face.area
+        ]
+    return face
 
 
 def _upright(face: Face | None) -> Face:

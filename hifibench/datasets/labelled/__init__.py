@@ -1,0 +1,1 @@
+"""Sets of real and fake videos or images, which have no pairs."""
