@@ -88,7 +88,7 @@ def test_clips_parquet_has_each_clips_figures(damaged):
     assert own["pair_id"].tolist() == list(PEOPLE) and set(own["n_frames"]) == {LENGTH}
     for metric in METRICS:
         assert own[metric].mean() == pytest.approx(damaged.value("lagging", metric))
-    pd.testing.assert_frame_equal(hifibench.load(damaged.folder).clips, damaged.clips)
+    pd.testing.assert_frame_equal(hifibench.load(damaged.folder).clips, clips)
 
 
 def test_batches_and_workers_change_nothing(damaged, targets, tmp_path):

@@ -1,0 +1,1 @@
+"""Scoring single files for forgery, face by face."""

@@ -1,0 +1,1 @@
+"""User studies: a static site for raters, and their answers as a run."""
