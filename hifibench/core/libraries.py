@@ -5,10 +5,12 @@ from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 
 LIBRARIES = {  # by the name under which each is imported
+    "ai_edge_litert": "ai-edge-litert",
     "av": "av",
     "cv2": "opencv",
     "efficientnet_pytorch": "efficientnet-pytorch",
     "facenet_pytorch": "facenet-pytorch",
+    "lpips": "lpips",
     "numpy": "numpy",
     "onnxruntime": "onnxruntime",
     "onnxscript": "onnxscript",
@@ -21,6 +23,7 @@ LIBRARIES = {  # by the name under which each is imported
     "timm": "timm",
     "torch": "torch",
     "torchvision": "torchvision",
+    "transformers": "transformers",
 }
 # Several distributions provide each of these modules, such as onnxruntime-gpu and pillow-simd.
 _MODULES = {"opencv": "cv2", "onnxruntime": "onnxruntime", "pillow": "PIL"}

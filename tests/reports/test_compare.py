@@ -153,7 +153,7 @@ def test_the_step_is_the_whole_number_that_varies(pattern, name):
 def test_a_series_names_the_methods_that_it_leaves_out():
     methods = {name: {"pose": np.ones(70), "fid": 3.0} for name in ("rival", "v1", "v2", "v3")}
     assert "Not in the series: rival." in compare(simulated_run(methods, POSE, 70, 1)).text
-    with pytest.raises(InputError, match="needs a metric with per-pair values"):
+    with pytest.raises(InputError, match="needs a ranked metric with per-pair values"):
         compare(simulated_run(methods, {"fid": FFPP_METRICS["fid"]}, 70, 1))
 
 
