@@ -1,4 +1,4 @@
-"""GenD (Yermakov et al. 2025): CLIP ViT-L/14 with only its layer norms tuned."""
+"""GenD (Yermakov et al. 2026): CLIP ViT-L/14 with only its layer norms tuned."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -56,6 +56,15 @@ class Weighted(Plugin):
 
     files: UserPaths = ()
 
+    def own_files(self) -> list[Path] | None:
+        """Those that its settings name, or None until `fetch_own_files` has got them."""
+        if absent := [file for file in self.files if not file.is_file()]:
+            raise InputError(f"{absent[0]}: no such file (named for {self.kind})")
+        return list(self.files)
+
+    def fetch_own_files(self) -> None:
+        raise TypeError(f"{type(self).__name__} must define fetch_own_files()")
+
     def check(self, files: Sequence[Path]) -> None:
         """Raise InputError unless these files load, whole, as this plug-in's."""
         raise InputError(f"{self.kind} takes no files")

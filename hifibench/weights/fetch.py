@@ -29,7 +29,9 @@ def check_obtainable(part: Weighted, hint: str = "") -> None:
 def obtain(part: Weighted) -> list[Path]:
     """The plug-in's files, downloaded first if need be."""
     check_obtainable(part)
-    if locate(part) is None:
+    if locate(part) is None and part.weights is None:
+        part.fetch_own_files()
+    elif locate(part) is None:
         from filelock import FileLock
 
         _waiting().mkdir(parents=True, exist_ok=True)

@@ -65,6 +65,8 @@ def download_files(name: str, revision: str | None, check: Callable[[Path], obje
 
     log.info("Fetching %s. Terms: see https://huggingface.co/%s", name, name)
     _files(name, get)
+    if cached_files(name, revision) is None:
+        raise InputError(f"{name} changed while it was downloaded; run the command again")
 
 
 def _files(place: object, get: Callable[[str], Path | None]) -> list[Path]:

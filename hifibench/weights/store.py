@@ -20,9 +20,7 @@ from .onnx_files import external_data, with_external_data
 def locate(part: Weighted) -> list[Path] | None:
     """The files that this plug-in will load, or None if they have yet to be fetched or added."""
     if part.files or part.weights is None:
-        if absent := [file for file in part.files if not file.is_file()]:
-            raise InputError(f"{absent[0]}: no such file (named for {part.kind})")
-        return list(part.files)
+        return part.own_files()
     if (folder := stored_folder(part.kind)) is not None:
         return sorted(file for file in folder.rglob("*") if file.is_file())
     bundled = [name.split("/", 1) for name in part.weights.bundled]
