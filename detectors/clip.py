@@ -96,7 +96,7 @@ def _load(
             depth=_DEPTHS.get(width, len(blocks)),
             num_heads=width // _HEAD_WIDTH,
             pre_norm=True,
-            norm_layer=partial(nn.LayerNorm, eps=1e-5),  # type: ignore[arg-type]
+            norm_layer=partial(nn.LayerNorm, eps=1e-5),
             act_layer="quick_gelu",
             weight_init="skip",
         )

@@ -39,7 +39,7 @@ def read_classes(config: Path, fake_labels: Sequence[str]) -> Classes:
     sides = [name in fake_labels if fake_labels else _means_fake(name) for name in labels]
     if None in sides or (len(sides) > 1 and len(set(sides)) == 1):
         raise InputError(
-            f"{config}: cannot tell the fake classes from the real among {some(labels, 6)}. If "
+            f"{config}: cannot tell the fake classes from the real among {some(map(repr, labels), 4)}. If "
             "this is a forgery detector, name the fake ones, and only those, in `fake_labels`"
         )
     fake, real = ([n for n, side in enumerate(sides) if side == wanted] for wanted in (True, False))

@@ -18,7 +18,7 @@ from hifibench.networks.architectures.layers import Normalise
 from hifibench.networks.network import Crop
 from hifibench.weights.hub import read_json
 from hifibench.weights.store import refuse_placeholder
-from hifibench.weights.tensors import read_tensors
+from hifibench.weights.tensors import Tensors, read_tensors
 
 from .classifiers import Verdict
 from .labels import Classes
@@ -52,7 +52,7 @@ def _classifier(path: Path, files: Sequence[Path]) -> Any:
     name = str(next(iter(settings.get("architectures") or ()), None))
     if "ForImageClassification" not in name or not hasattr(transformers, name):
         raise InputError(f"{path}: its architecture, {name}, is no classifier of Transformers'")
-    tensors = {}
+    tensors: Tensors = {}
     for file in files:
         refuse_placeholder(file)
         tensors |= read_tensors(file)
@@ -98,7 +98,7 @@ def _plain_settings(path: Path) -> dict[str, Any]:
 @contextmanager
 def _blaming(path: Path) -> Iterator[None]:
     """Transformers' reports and bars give way to one message."""
-    logs = transformers.utils.logging
+    logs: Any = transformers.utils.logging
     level, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
     logs.set_verbosity_error()
     logs.disable_progress_bar()
