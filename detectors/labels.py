@@ -38,9 +38,10 @@ def read_classes(config: Path, fake_labels: Sequence[str]) -> Classes:
         raise InputError(f"{config}: fake_labels: {unknown('label', strange[0], labels)}")
     sides = [name in fake_labels if fake_labels else _means_fake(name) for name in labels]
     if None in sides or (len(sides) > 1 and len(set(sides)) == 1):
+        shown = some(map(repr, labels), 4)
         raise InputError(
-            f"{config}: cannot tell the fake classes from the real among {some(map(repr, labels), 4)}. If "
-            "this is a forgery detector, name the fake ones, and only those, in `fake_labels`"
+            f"{config}: cannot tell the fake classes from the real among {shown}. If this "
+            "is a forgery detector, name the fake ones, and only those, in `fake_labels`"
         )
     fake, real = ([n for n, side in enumerate(sides) if side == wanted] for wanted in (True, False))
     problem = settings.get("problem_type")
