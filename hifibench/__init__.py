@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .render.api import write_baseline as write_baseline
     from .results.folder import load as load
     from .results.model import Results as Results
+    from .swap_metrics.metric import SwapMetrics as SwapMetrics
 
 IMPORTED_AT = time.time_ns()  # source that has changed since may not be what is running
 
@@ -33,6 +34,7 @@ _HOMES = {
     "Results": ".results.model",
     "Function": ".methods.function",
     "Detector": ".networks.module",
+    "SwapMetrics": ".swap_metrics.metric",
     "InputError": ".core.errors",
 }
 __all__ = list(_HOMES)

@@ -47,7 +47,8 @@ def run(
         protocol: a file, a built-in name, or a mapping with a protocol's keys.
         data: the dataset's root.
         methods: further rows by name. Each is a folder, zip or checkpoint, a mapping of method
-            settings, or a function from source and target RGB arrays to the swap (see Function).
+            settings, a torch module, or a function from source and target RGB arrays to the swap
+            (see Function for both).
         detectors: torch modules by name (see Detector). One that no metric of the protocol names
             gets the column `<name>_auc`.
         only, skip: names of methods and metrics.

@@ -36,6 +36,10 @@ class Comparer(Extractor):
         self._refer = self._refer or self.network.load_reference(obtain(self.network), device)
         self._cache.check_unchanged()
 
+    def forget(self) -> None:
+        """Before another plan's frames, in which the same rows are other targets."""
+        self._references.clear()
+
     def takes(self, sample: Sample) -> bool:
         ends = self.span == 1 or self.network.ends_at(np.array(sample.number))
         return len(sample.moments) >= self.span and bool(ends)

@@ -10,7 +10,7 @@ import pandas as pd
 from ..core.arrays import Array, unit
 from ..metrics.aggregate import codes
 from ..metrics.detection import Detection
-from ..metrics.metric import Features, NetworkMetric, Score, undefined
+from ..metrics.metric import DerivedMetric, Features, Metric, NetworkMetric, Score, undefined
 from ..networks.comparison import Comparison
 from ..networks.network import Network
 from ..networks.scores import ScoreTable
@@ -138,6 +138,27 @@ class Scorer:
     def _read_real(self, extractor: str, frames: bytes) -> Array:
         rows = np.frombuffer(frames, int)
         return self._extraction.reals.matrix(self._extraction.extractors[extractor], rows)
+
+
+def with_derived(
+    metrics: Mapping[str, Metric], measured: Mapping[str, MetricResult]
+) -> dict[str, MetricResult]:
+    """One method's results in the metrics' order, with those that derive from others."""
+    results = {}
+    for name, metric in metrics.items():
+        if not isinstance(metric, DerivedMetric):
+            results[name] = measured[name]
+            continue
+        inputs = {term: measured[term] for term in metric.inputs()}
+        thinnest = min(inputs.values(), key=lambda result: result.score.n_scored)
+        estimate = metric.combine(
+            {term: c.score.estimate for term, c in inputs.items()}, thinnest.n_groups
+        )
+        defects = dict.fromkeys(c.score.defect for c in inputs.values() if c.score.defect)
+        defect = " ".join(defects) if defects and estimate.value is not None else None
+        score = Score(estimate, thinnest.score.n_scored, defect=defect)
+        results[name] = MetricResult(score, thinnest.n_expected, thinnest.n_groups)
+    return results
 
 
 def holds_log_odds(metric: NetworkMetric, network: Network) -> bool:

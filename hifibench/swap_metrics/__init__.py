@@ -1,0 +1,1 @@
+"""Scoring batches of tensors from a training loop, with the engine's own stages."""
