@@ -11,13 +11,19 @@ from ..core.arrays import Array, Pixels
 from ..core.errors import InputError
 from ..core.tables import read_table, write_table
 from ..faces.align import paste_back
-from ..faces.face import Size, size_of
-from ..faces.warps import resized
-from ..media.failures import Unreadable
+from ..faces.face import FaceImage, Size, size_of
+from ..faces.warps import resized, transform
+from ..media.failures import FrameError, Unreadable
 from ..media.outlines import CLEARLY, green, misfit, outline
+from .locating import locate
 
 TRANSFORMS_FILE = "transforms.csv"
 _COLUMNS = ("pair_id", "width", "height", "m00", "m01", "m02", "m10", "m11", "m12")
+_SAME_OUTLINE = 1.0  # grey levels of misfit, face and all
+
+
+class Mismatched(FrameError):
+    status = "mismatched"
 
 
 @dataclass(frozen=True)
@@ -59,3 +65,15 @@ def paste_resized(crop: Pixels, frame: Pixels, matrix: Array, size: Size) -> Pix
     if abs(scale[0] / scale[1] - 1) > 0.01:
         raise Unreadable("{}×{} is not the shape of a {}×{} crop".format(*size_of(crop), *size))
     return paste_back(crop, frame, resized(matrix, size, size_of(crop)))
+
+
+def paste_located(result: Pixels, target: FaceImage) -> Pixels:
+    """Paste back a crop whose transform was not kept. A whole frame stays as it is."""
+    frame, size = size_of(target.pixels), size_of(result)
+    if misfit(green(outline(result)), green(outline(target.pixels))) < _SAME_OUTLINE:
+        return result  # which needs no detail around the face
+    if (matrix := locate(result, target)) is None:
+        raise Mismatched("cannot be located in its target: what surrounds the face fits nowhere")
+    corners = np.array([(0, 0), (frame[0], 0), (0, frame[1]), frame])
+    moved = transform(corners, matrix - resized(np.eye(2, 3), frame, size))
+    return result if abs(moved).max() < 1 else paste_back(result, target.pixels, matrix)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..cache.store import Cache
 from ..core.arrays import Pixels
@@ -18,9 +18,18 @@ from ..datasets.ffpp import FaceForensics
 from ..datasets.ffpp_tree import refuse_deepfakebench
 from ..media.failures import Missing, Unreadable
 from ..media.frames import Frame, count_lengths, hash_files
-from .aligned import TRANSFORMS_FILE, Transform, is_whole_frame, paste_resized, read_transforms
-from .matching import match_results
+from .advice import why_nothing_matches
+from .aligned import (
+    TRANSFORMS_FILE,
+    Transform,
+    is_whole_frame,
+    paste_located,
+    paste_resized,
+    read_transforms,
+)
+from .matching import ResultFiles
 from .method import Method, SwapInput, SwapSet, one_by_one, same_key
+from .patterns import checked_pattern
 
 # Deepfakes learns from a whole video, and the other two methods' authors chose the source frames.
 _OWN_SOURCES = ("Deepfakes", "FaceShifter", "HifiFace", "FF++_HifiFace")
@@ -28,9 +37,19 @@ _OWN_SOURCES = ("Deepfakes", "FaceShifter", "HifiFace", "FF++_HifiFace")
 
 class Files(Method):
     path: UserPath
-    transforms: UserPath | None = None  # declares aligned crops, as does a transforms.csv in `path`
+    pattern: Annotated[str, BeforeValidator(checked_pattern)] | None = None  # of the files' names
+    # Declares aligned crops, as does a transforms.csv in `path`. `auto` locates each in its target.
+    transforms: Literal["auto"] | UserPath | None = Field(None, union_mode="left_to_right")
     whole_frames: bool = False  # declares that results which look like crops are not
     first_frame: int | None = Field(None, ge=0, le=1)  # the number of a video's first frame file
+
+    _name: str = "NAME"
+
+    def called(self, name: str) -> Self:
+        """With its row's name, so that advice can be pasted as it is."""
+        named = self.model_copy()
+        named._name = name
+        return named
 
     def check(self) -> None:
         if not self.path.exists():
@@ -40,11 +59,14 @@ class Files(Method):
                 refuse_deepfakebench(folder)
 
     def supply(self, table: PairTable, cache: Cache) -> SwapSet:
-        frames = match_results(self.path, table.pairs, self.first_frame)
+        frames = self._match(table, cache)
         hash_files((frame.file for frame in frames.values()), cache)
         keys = same_key(table, "missing") | {name: f.content(cache) for name, f in frames.items()}
         notes = _odd_lengths(table.pairs, frames, cache)
         swaps = SwapSet(keys, frames, may_be_crops=not self.whole_frames, notes=notes)
+        if self.transforms == "auto":
+            keys = {name: f"{key} located" for name, key in keys.items()}
+            return replace(swaps, keys=keys, load=lambda _: one_by_one(_located), needs=("target",))
         if not (transforms := self._transforms()):
             return swaps
         for name in frames:
@@ -61,13 +83,34 @@ class Files(Method):
 
         return replace(swaps, load=lambda device: one_by_one(paste), needs=("target",))
 
+    def _match(self, table: PairTable, cache: Cache) -> dict[str, Frame]:
+        files = ResultFiles(self.path)
+        pairs = _unmerged(table, cache) if self.pattern else table.pairs
+        if not (frames := files.match(pairs, self.pattern, self.first_frame)):
+            pairs = _unmerged(table, cache)
+            raise InputError(why_nothing_matches(files, pairs, self.pattern, self._name))
+        return frames
+
     def _transforms(self) -> dict[str, Transform]:
-        path = self.transforms or self.path / TRANSFORMS_FILE
+        path = Path(self.transforms or self.path / TRANSFORMS_FILE)
         if not (self.transforms or path.is_file()):
             return {}
         if not (transforms := read_transforms(path)):
             raise InputError(f"{path}: the table has no rows")
         return transforms
+
+
+def _located(inputs: SwapInput) -> Pixels:
+    assert inputs.target and inputs.stored is not None
+    return paste_located(inputs.stored, inputs.target)
+
+
+def _unmerged(table: PairTable, cache: Cache) -> Sequence[Pair]:
+    """Files are named after the dataset's own identities, which `duplicates` replaces."""
+    if not table.dataset.duplicates:
+        return table.pairs
+    dataset = table.dataset.model_copy(update={"duplicates": None})
+    return dataset.pair_table(cache, len(table.pairs)).pairs
 
 
 def _odd_lengths(pairs: Sequence[Pair], results: Mapping[str, Frame], cache: Cache) -> list[str]:

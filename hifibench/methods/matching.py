@@ -1,81 +1,120 @@
 """Which result file belongs to which pair. Files are matched by name, never by position."""
 
 import os
-import unicodedata
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import TypeAlias
 
 from ..core.errors import InputError, some
 from ..core.files import is_litter, walk
 from ..datasets.dataset import Pair
 from ..datasets.ffpp_tree import REENCODED
-from ..media.containers import VIDEO_SUFFIXES
 from ..media.frames import Frame, MediaFile, open_archive
-from ..media.images import PICTURE_SUFFIXES
+from .patterns import FRAME, SUFFIXES, names_of, normal, numberings, tail
 
-_SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
+_Named: TypeAlias = dict[str, list[MediaFile]]
+_Numbered: TypeAlias = dict[str, dict[int, list[MediaFile]]]  # by video, then by number
 
 
-def match_results(path: Path, pairs: Sequence[Pair], first_frame: int | None) -> dict[str, Frame]:
-    """By pair_id: `<pair_id>.png`, `<video>.mp4` or `<video>/<frame>.png`, at any depth."""
-    named: dict[str, list[MediaFile]] = defaultdict(list)
-    numbered: dict[str, dict[int, list[MediaFile]]] = defaultdict(lambda: defaultdict(list))
-    videos = {_normal(pair.video) for pair in pairs if pair.video}
-    for folder, name, file in _listing(path):
-        stem, suffix = os.path.splitext(_normal(name))  # noqa: PTH122
-        if suffix.lower() not in _SUFFIXES:
-            continue
-        if file.is_video and stem.removesuffix(REENCODED) in videos:
-            stem = stem.removesuffix(REENCODED)
-        video, _, number = stem.rpartition("_")
-        if (
-            number.isdecimal()
-            and not file.is_video
-            and (video := video or _normal(folder)) in videos
-        ):
-            numbered[video][int(number)].append(file)
-        named[stem].append(file)
-    _check_shift(path, pairs, named.keys())
-    starts = _starts_of_clips(pairs, numbered) if first_frame is None else {}
-    if first_frame is None:
-        _check_numbering(path, pairs, {v: own for v, own in numbered.items() if v not in starts})
+class ResultFiles:
+    """The pictures and videos in a folder or a zip, at any depth."""
 
-    frames = {}
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        split = ((os.path.splitext(normal(name)), file) for name, file in _listing(path))  # noqa: PTH122
+        self.stems = [(stem, file) for (stem, suffix), file in split if suffix.lower() in SUFFIXES]
+
+    def match(
+        self, pairs: Sequence[Pair], pattern: str | None, first_frame: int | None
+    ) -> dict[str, Frame]:
+        """By pair_id. The usual names are `<pair_id>.png`, `<video>.mp4`, `<video>/<frame>.png`."""
+        renamed = [_renamed(pair, pattern) for pair in pairs] if pattern else pairs
+        videos = {normal(pair.video) for pair in renamed if pair.video}
+        named, numbered = self._by_pattern(pattern, videos) if pattern else self._as_usual(videos)
+        _check_shift(self.path, renamed, named.keys())
+        starts = _starts_of_clips(renamed, numbered) if first_frame is None else {}
+        if first_frame is None:
+            unsure = {video: own for video, own in numbered.items() if video not in starts}
+            _check_numbering(self.path, renamed, unsure)
+        frames = {}
+        for own, pair in zip(pairs, renamed, strict=True):
+            index, video = pair.target.index, normal(pair.video or "")
+            claims = [
+                f
+                for f in named.get(normal(pair.pair_id), ())
+                if index is not None or not f.is_video
+            ]
+            if video and index is not None:
+                if pair.pair_id == f"{pair.video}_{index:04d}":  # such a name is a frame's number
+                    claims = []
+                claims += [file for file in named.get(video, ()) if file.is_video]
+                number = index + starts.get(video, first_frame or 0)
+                claims += numbered.get(video, {}).get(number, [])
+            if len(set(claims)) > 1:
+                raise InputError(f"several files claim the pair {own.pair_id}: {some(claims)}")
+            if claims:
+                frames[own.pair_id] = Frame(claims[0], index)
+        if pattern:
+            _check_owners(pairs, frames, pattern)
+        return frames
+
+    def _as_usual(self, videos: set[str]) -> tuple[_Named, _Numbered]:
+        named, numbered = _empty()
+        for path, file in self.stems:
+            folder, _, stem = tail(f"{normal(self.path.name)}/{path}", 2).rpartition("/")
+            if file.is_video and stem.removesuffix(REENCODED) in videos:
+                stem = stem.removesuffix(REENCODED)
+            video, _, number = stem.rpartition("_")
+            if number.isdecimal() and not file.is_video and (video := video or folder) in videos:
+                numbered[video][int(number)].append(file)
+            named[stem].append(file)
+        return named, numbered
+
+    def _by_pattern(self, pattern: str, videos: set[str]) -> tuple[_Named, _Numbered]:
+        named, numbered = _empty()
+        for path, file in self.stems:
+            name = tail(path, pattern.count("/") + 1)
+            if FRAME not in pattern:
+                named[name].append(file)
+            elif not file.is_video:
+                for video, number in numberings(name):
+                    if video in videos:
+                        numbered[video][number].append(file)
+        return named, numbered
+
+
+def _empty() -> tuple[_Named, _Numbered]:
+    return defaultdict(list), defaultdict(lambda: defaultdict(list))
+
+
+def _renamed(pair: Pair, pattern: str) -> Pair:
+    names = names_of(pair, pattern)
+    return replace(pair, pair_id=names.picture, slices={"video": names.clip})
+
+
+def _check_owners(pairs: Sequence[Pair], frames: Mapping[str, Frame], pattern: str) -> None:
+    """A picture is the result of one pair, and a video that of one clip."""
+    by_file, by_frame = dict[MediaFile, Pair](), dict[Frame, Pair]()
     for pair in pairs:
-        index, video = pair.target.index, _normal(pair.video or "")
-        claims = [
-            f for f in named.get(_normal(pair.pair_id), ()) if index is not None or not f.is_video
-        ]
-        if video and index is not None:
-            if pair.pair_id == f"{pair.video}_{index:04d}":  # such a name is a frame's number
-                claims = []
-            claims += [file for file in named.get(video, ()) if file.is_video]
-            claims += numbered.get(video, {}).get(index + starts.get(video, first_frame or 0), [])
-        if len(set(claims)) > 1:
-            raise InputError(f"several files claim the pair {pair.pair_id}: {some(claims)}")
-        if claims:
-            frames[pair.pair_id] = Frame(claims[0], index)
-    if not frames:
-        found = some(files[0].member or files[0].path.name for files in named.values())
-        name = f"{pairs[0].video}.mp4" if pairs[0].in_clip else f"{pairs[0].pair_id}.png"
-        raise InputError(
-            f"{path}: no file is named after a pair, such as {name}; it holds "
-            f"{found or 'no images or videos'}. In a name the target comes first, then the source."
-        )
-    return frames
+        if frame := frames.get(pair.pair_id):
+            other = by_file.setdefault(frame.file, pair)
+            if frame.file.is_video and other.video == pair.video:
+                other = by_frame.setdefault(frame, pair)
+            if other is not pair:
+                raise InputError(
+                    f"the pattern {pattern} is ambiguous: it gives {frame.file} to both "
+                    f"{other.pair_id} and {pair.pair_id}. Add the field that tells them apart"
+                )
 
 
-def _normal(name: str) -> str:
-    """macOS stores accents as separate characters."""
-    return unicodedata.normalize("NFC", name)
-
-
-def _listing(path: Path) -> Iterator[tuple[str, str, MediaFile]]:
-    """Every file, after its folder's name and its own."""
+def _listing(path: Path) -> Iterator[tuple[str, MediaFile]]:
+    """Every file, after its path from there."""
     if path.is_dir():
-        yield from ((file.parts[-2], file.name, MediaFile(file)) for file in walk(path))
+        depth = len(path.parts)
+        yield from (("/".join(file.parts[depth:]), MediaFile(file)) for file in walk(path))
     elif zipfile.is_zipfile(path):
         try:
             members = open_archive(path).namelist()
@@ -84,16 +123,14 @@ def _listing(path: Path) -> Iterator[tuple[str, str, MediaFile]]:
         for member in members:
             inner = PurePosixPath(member.replace("\\", "/"))
             if not any(map(is_litter, inner.parts)):
-                yield inner.parent.name, inner.name, MediaFile(path, member)
+                yield str(inner), MediaFile(path, member)
     else:
         raise InputError(f"{path}: not a folder, a zip or a .safetensors checkpoint")
 
 
-def _starts_of_clips(
-    pairs: Sequence[Pair], numbered: dict[str, dict[int, list[MediaFile]]]
-) -> dict[str, int]:
+def _starts_of_clips(pairs: Sequence[Pair], numbered: _Numbered) -> dict[str, int]:
     """As many consecutive files as a clip has frames are its frames, wherever the numbers start."""
-    lengths = Counter(_normal(pair.video or "") for pair in pairs if pair.in_clip)
+    lengths = Counter(normal(pair.video or "") for pair in pairs if pair.in_clip)
     return {
         video: min(own)
         for video, own in numbered.items()
@@ -101,9 +138,7 @@ def _starts_of_clips(
     }
 
 
-def _check_numbering(
-    path: Path, pairs: Sequence[Pair], numbered: dict[str, dict[int, list[MediaFile]]]
-) -> None:
+def _check_numbering(path: Path, pairs: Sequence[Pair], numbered: _Numbered) -> None:
     """Frames numbered from one would each be scored against the next frame's target."""
     wanted = defaultdict(set)
     for pair in pairs:

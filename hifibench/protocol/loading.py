@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from ..core.documents import Document, assign, merge, read_document
-from ..core.errors import InputError, unknown
+from ..core.errors import InputError, some, unknown
 from ..core.progress import log
 from ..core.settings import validate
+from ..methods.files import Files
 from ..metrics.metric import DerivedMetric
 from ..networks.network import Network
 from .model import Protocol
 
 CHECKPOINT_SUFFIX = ".safetensors"
+_PICKLE_SUFFIXES = (".pth", ".pt", ".ckpt", ".pkl", ".bin", ".pth.tar")
 
 
 def builtin_protocols() -> dict[str, Path]:
@@ -63,7 +65,9 @@ def load_protocol(
         document["networks"] = _section(document, "networks", name) | {key: detector}
         if not any(isinstance(m, Mapping) and m.get("network") == key for m in metrics.values()):
             document["metrics"] = metrics | {f"{key}_auc": {"kind": "auc", "network": key}}
-    return validate(Protocol, document, name)
+    loaded = validate(Protocol, document, name)
+    named = {key: m.called(key) for key, m in loaded.methods.items() if isinstance(m, Files)}
+    return loaded.model_copy(update={"methods": loaded.methods | named})
 
 
 def _section(document: Document, key: str, name: str) -> Document:
@@ -82,6 +86,7 @@ def methods_at(name: str, path: str | Path) -> dict[str, Document]:
     """The row that `--method NAME=PATH` adds, or the rows if both hold a `*`."""
     location = str(Path(path).expanduser())
     if "*" not in name:
+        _refuse_pickles(name, path, [location])
         kind = "checkpoint" if location.endswith(CHECKPOINT_SUFFIX) else "files"
         return {name: {"kind": kind, "path": location}}
     if name.count("*") != 1 or location.count("*") != 1:
@@ -104,8 +109,21 @@ def methods_at(name: str, path: str | Path) -> dict[str, Document]:
                 raise InputError(f"--method {name}={path}: two matches would be called {row}")
             rows |= methods_at(row, match)
     if not rows:
-        raise InputError(f"--method {name}={path}: no folder, zip or checkpoint matches")
+        _refuse_pickles(name, path, matches)
+        others = f", only {some(sorted(Path(m).name for m in matches))}" if matches else ""
+        raise InputError(f"--method {name}={path}: no folder, zip or checkpoint matches{others}")
     return rows
+
+
+def _refuse_pickles(name: str, path: str | Path, matches: Iterable[str]) -> None:
+    files = sorted(Path(match) for match in matches if match.lower().endswith(_PICKLE_SUFFIXES))
+    if names := [file.name for file in files if file.is_file()]:
+        raise InputError(
+            f"--method {name}={path}: PyTorch weights ({some(names)}) do not say which network "
+            f"they are for, and a checkpoint here is a {CHECKPOINT_SUFFIX} file from `hifibench "
+            "train` or `hifibench convert`.\nFor a network of your own, load them in Python and "
+            'call hifibench.run(protocol, methods={"ours": module}), or save its results as images.'
+        )
 
 
 def select(protocol: Protocol, only: Iterable[str], skip: Iterable[str]) -> Protocol:

@@ -66,6 +66,7 @@ def _refusal(name: str, stretched: bool) -> InputError:
         f"method {name}: its results {cause}.\nIf they are face crops, give their own transforms: "
         f"--set methods.{name}.transforms=FILE, the transforms.csv of `pairs --align`, or "
         "Function(swap, align=...) in Python.\n"
+        f"To locate each crop in its target instead: --set methods.{name}.transforms=auto\n"
         f"To score them as they are: --set methods.{name}.whole_frames=true"
     )
 
