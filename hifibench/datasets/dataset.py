@@ -133,7 +133,8 @@ class Dataset(Plugin):
         notes: list[str] = []
         for group in self.groups(cache, notes):
             if limit and len(pairs) >= limit:
-                notes.append(f"Partial: limited to the first {len(pairs):,} pairs.")
+                unit = "frames" if self.is_labelled else "pairs"
+                notes.append(f"Partial: limited to the first {len(pairs):,} {unit}.")
                 break
             pairs += group
         _check_names(pairs, self.origin)

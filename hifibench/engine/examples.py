@@ -13,6 +13,7 @@ from ..results.model import THUMBNAIL_COLUMNS, RunRecord
 from ..results.pictures import digest_of, picture_table
 from .clips import real_clips
 from .extraction import tracks_key
+from .fake_pictures import FAKE_JPEG
 from .measure import Measurements
 from .plan import Plan
 from .summaries import RealSummary, SwapSummary
@@ -31,10 +32,13 @@ def examples_table(
     pairs = np.zeros(len(plan.pairs), bool)
     pairs[[index for _, index, _, _ in chosen]] = True
     places = _places(plan, plan.frames_of(pairs), measured.reals.device, cache)
-    rows, taken, kept = [], Thumbnail(JPEG, cache).table, picture_table(cache)
+    rows, kept, labelling = [], picture_table(cache), plan.table.labelling
+    taken = {name: Thumbnail(name, cache).table for name in (JPEG, FAKE_JPEG)}
 
     def picture(role: str, summary: RealSummary | SwapSummary, row: int) -> dict[str, Any]:
-        entry = taken.get(summary.clip_keys[row].decode())
+        entry = taken[FAKE_JPEG if labelling and role == "swap" else JPEG].get(
+            summary.clip_keys[row].decode()
+        )
         if not (jpeg := entry and unpack(entry)[summary.positions[row]]):
             return {}
         if (digest := digest_of(jpeg)) not in kept:
@@ -46,13 +50,16 @@ def examples_table(
         source, target = plan.source_rows[index], plan.target_rows[index]
         row = dict.fromkeys(THUMBNAIL_COLUMNS)
         row |= {"method": method, "pair_id": pair_id, "example": example, "metric": metric}
-        row |= picture("target", measured.reals, target)
-        row |= picture("swap", measured.swaps[method], index)
+        if not (labelling and labelling.is_fake[index]):
+            row |= picture("target", measured.reals, target)
+        if not labelling or labelling.is_fake[index]:
+            row |= picture("swap", measured.swaps[method], index)
         row["target_box"], row["target_size"] = places.get(target, (None, None))
         if plan.table.has_sources:
             row |= picture("source", measured.reals, source)
             row["source_box"], _ = places.get(source, (None, None))
-        if stored := (plan.swaps[method].stored or {}).get(pair_id):
+        fake = plan.frames[target] if labelling and labelling.is_fake[index] else None
+        if stored := fake or (plan.swaps[method].stored or {}).get(pair_id):
             row |= {"swap_file": str(stored.file), "swap_frame": stored.index}
         rows.append(row)
     table = pd.DataFrame(rows, columns=THUMBNAIL_COLUMNS)
@@ -78,9 +85,8 @@ def _choose(
         assert column.aggregate is not None
         high_is_good = column.higher_is_better != column.aggregate.falls_as_values_rise
         if labelling := plan.table.labelling:  # by their places, since a score has no known middle
-            values = (values.rank() - len(values) / 2) * np.where(
-                labelling.is_fake[values.index], 1, -1
-            )
+            signs = np.where(labelling.is_fake[values.index], 1, -1)
+            values = (values.rank() - (len(values) + 1) / 2) * signs
         order = values.sort_values(ascending=not high_is_good, kind="stable").index
         examples |= {
             "best": order[: (len(order) + 1) // 2],

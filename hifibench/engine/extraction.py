@@ -113,13 +113,14 @@ class Extraction:
         """A labelled set's rows. Frames that fail count against them, and are not excluded."""
         plan = self.plan
         assert plan.table.labelling is not None
-        if any(self.extractors[name].counted_as for name in needs):
+        if plan.needs_pixels:
             self.see_reals(wanted, needs)
-        else:  # the scores are from tables
+        else:
             self.reals.track.records["status"] = OK
-        found = dict.fromkeys(plan.swaps, self.reals[plan.target_rows])
+        found = {}
         for name, rows in plan.table.labelling.rows.items():
             outside = np.flatnonzero(~(rows & plan.scored_pairs))
+            found[name] = self.reals[plan.target_rows]
             found[name].track[outside] = FaceTrack.excluded(len(outside))
         return found
 
@@ -183,7 +184,7 @@ def tracks_key(plan: Plan, device: str) -> str:
         plan.finder_code,
         protocol.equalise,
         protocol.swap_faces,
-        plan.rules and (plan.rules.face, plan.rules.aligned),
+        plan.rules and (plan.rules.face, plan.rules.aligned, plan.needs_pixels),
         device_type(device),
     )
 

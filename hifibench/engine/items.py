@@ -11,6 +11,7 @@ from ..networks.scores import ScoreTable
 from ..results.pairs import group_codes, video_codes
 from .extraction import Extracted, Extraction
 from .extractors import feature_name
+from .listed import listed_scores
 from .plan import Plan
 from .scoring import MetricResult, holds_log_odds, output_of
 
@@ -19,6 +20,7 @@ class ItemScorer:
     def __init__(self, extraction: Extraction, rows: Mapping[str, Extracted]) -> None:
         self._extraction, self._rows, self._plan = extraction, rows, extraction.plan
         self._groups, self._videos = group_codes(self._plan.pairs), video_codes(self._plan.pairs)
+        self._listed: dict[str, tuple[Array, Array]] = {}
 
     def result(self, method: str, metric: NetworkMetric) -> MetricResult:
         labelling, aggregate = self._plan.table.labelling, aggregate_of(self._plan, metric)
@@ -28,10 +30,14 @@ class ItemScorer:
         units = self._videos if aggregate.level == "video" else np.arange(len(chosen))
         values, scored, problem = self._scores(method, metric, aggregate, chosen)
         n_expected, n_scored = (len(np.unique(units[rows])) for rows in (chosen, scored))
-        if problem:
-            return MetricResult(undefined(problem), n_expected, 0)
+        if problem or not n_scored:
+            return MetricResult(undefined(problem or "no item was scored"), n_expected, 0)
         if labelling.rules.faceless == "half" and aggregate.level == "video":
-            values[chosen & ~np.isin(units, units[scored])] = 0 if aggregate.log_odds else 0.5
+            faceless = chosen & ~np.isin(units, units[scored])
+            if faceless.any() and not aggregate.log_odds and (abs(values - 0.5) > 0.5).any():
+                reason = "an unscored video cannot take 0.5, since the scores are not probabilities"
+                return MetricResult(undefined(reason, n_scored), n_expected, 0)
+            values[faceless] = 0 if aggregate.log_odds else 0.5
         labels = np.where(chosen, labelling.is_fake, np.nan)
         own = values[chosen], labels[chosen], codes(self._groups[chosen]), self._videos[chosen]
         score = Score(aggregate.estimate(*own), n_scored, values, labels)
@@ -43,16 +49,13 @@ class ItemScorer:
         """For every pair: its score, whether it has one, and why there can be no figure."""
         network, values = self._plan.protocol.network(metric.network), np.full(len(chosen), np.nan)
         if isinstance(network, ScoreTable):
-            table, pairs = network.by_name, self._plan.pairs
-            by_frame, by_video = (pairs[key].isin(table).to_numpy() for key in ("pair_id", "video"))
-            scored = chosen & (by_frame | by_video)
-            values[scored] = pairs["pair_id"].where(by_frame, pairs["video"])[scored].map(table)
-            if aggregate.level == "frame" and (scored & ~by_frame).any():
-                return (
-                    values,
-                    scored,
-                    "the table scores whole videos; set the metric's level to video",
-                )
+            if metric.network not in self._listed:
+                self._listed[metric.network] = listed_scores(network, self._plan.table)
+            listed, of_video = self._listed[metric.network]
+            scored = chosen & ~np.isnan(listed)
+            values[scored] = listed[scored]
+            if aggregate.level == "frame" and of_video[scored].any():
+                return values, scored, "the table scores whole videos; set the level to video"
         elif (scored := chosen & self._rows[method].track.ok).any():
             extractor = self._extraction.extractors[feature_name(metric)]
             rows = self._rows[method].matrix(extractor, np.flatnonzero(scored))

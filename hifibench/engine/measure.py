@@ -17,12 +17,13 @@ from ..core.progress import log, progress
 from ..metrics.metric import NetworkMetric
 from ..networks.comparison import Comparison
 from ..networks.scores import ScoreTable
-from .checks.verify import Verifier
+from .checks.verify import Verified, Verifier
 from .checks.whole_frames import WholeFrames
 from .comparing import Comparer
 from .embedding import Embedder
 from .extraction import Extracted, Extraction, tracks_key
 from .extractors import Extractor, feature_name
+from .fake_pictures import FAKE_JPEG, FakeThumbnail
 from .items import ItemScorer
 from .options import Options
 from .plan import Plan
@@ -85,9 +86,9 @@ def measure(plan: Plan, cache: Cache, options: Options, meter: Meter) -> Measure
     with meter.timing("metrics"):
         reals = summarise_reals(plan, extraction.reals, device)
         measured.reals = finished.put(finished.real_key, reals)
-        verify = Verifier(extraction, cache)
+        verify = None if plan.rules else Verifier(extraction, cache)  # items have no targets
         for name in swaps:
-            verified = verify(name, swaps[name])
+            verified = verify(name, swaps[name]) if verify else Verified(swaps[name], 0, [], False)
             swaps[name] = verified.swaps
             if verified.read_others:
                 finished.keep_nothing_of(name)
@@ -154,6 +155,10 @@ def _extract(
     frames = plan.frames_of(plan.scored_pairs)
     real_needs: dict[str, Array] = defaultdict(lambda: np.zeros(len(plan.frames), bool))
     real_needs.update(dict.fromkeys(thumbnails, frames))
+    if (labelling := plan.table.labelling) and thumbnails:
+        extractors[FAKE_JPEG] = FakeThumbnail(FAKE_JPEG, cache)
+        for name, own in (JPEG, ~labelling.is_fake), (FAKE_JPEG, labelling.is_fake):
+            real_needs[name] = plan.frames_of(plan.scored_pairs & own)
     swap_needs = {method: dict.fromkeys(thumbnails, plan.scored_pairs) for method in wanted}
     for method, metric in ((m, metric) for m, metrics in wanted.items() for metric in metrics):
         loader, name = finished.loaders[metric.network], feature_name(metric)

@@ -25,6 +25,7 @@ from ..protocol.model import Protocol
 from ..results.pairs import in_split, pairs_frame
 from ..weights.fetch import check_obtainable, obtain
 from ..weights.store import fingerprint, locate
+from .listed import listed_scores
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,12 @@ class Plan:
     @property
     def rules(self) -> Rules | None:
         return self.table.labelling.rules if self.table.labelling else None
+
+    @property
+    def needs_pixels(self) -> bool:
+        """A labelled set whose scores all come from tables is never decoded."""
+        networks = self.protocol.used_networks().values()
+        return not (self.rules and all(isinstance(own, ScoreTable) for own in networks))
 
     def pairs_of(self, metric: NetworkMetric) -> Array:
         """Whether a column covers each pair."""
@@ -161,9 +168,7 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
             protocol = protocol.model_copy(update={"methods": dict.fromkeys(swaps, Items())})
         for network in networks.values():
             if isinstance(network, ScoreTable) and table.labelling:
-                network.check_names(
-                    [name for p in table.pairs for name in (p.video or "", p.pair_id)]
-                )
+                listed_scores(network, table)
             elif isinstance(network, ScoreTable):
                 network.check_lists(swaps)
         for name, metric in protocol.measured().items():

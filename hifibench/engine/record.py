@@ -18,6 +18,7 @@ from ..results.model import STATUSES, ColumnRecord, MethodRecord, RunRecord
 from ..results.pairs import in_split
 from ..weights.checkpoints import file_mark
 from ..weights.store import is_official
+from .item_notes import item_notes
 from .items import aggregate_of
 from .measure import Measurements, Meter
 from .plan import Plan
@@ -39,7 +40,7 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
     ]
     excluded = [reason for reason in measured.reals.exclusions if reason not in (None, OUTSIDE)]
     if plan.rules:
-        notes += _faceless_notes(plan, measured.reals.exclusions)
+        notes += item_notes(plan, measured.reals.exclusions)
     elif excluded:
         notes.append(
             f"{len(excluded):,} of {len(plan.pairs):,} pairs are excluded for every method, "
@@ -56,7 +57,7 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
     return RunRecord(
         hifibench=version("hifibench"),
         protocol=plan.protocol.model_dump(mode="json"),
-        notes=notes,
+        notes=list(dict.fromkeys(notes)),
         real_codec=measured.reals.codec,
         methods={name: _method(plan, measured, name) for name in plan.swaps},
         columns={
@@ -71,18 +72,6 @@ def make_record(plan: Plan, measured: Measurements, meter: Meter) -> RunRecord:
         timings=meter.timings,
         computed=meter.computed,
     )
-
-
-def _faceless_notes(plan: Plan, reasons: list[str | None]) -> list[str]:
-    """By label, since the fakes that are left out may be the hard ones."""
-    frames = plan.pairs.assign(failed=[reason is not None for reason in reasons])[plan.scored_pairs]
-    items = frames.groupby(["label", "video"])["failed"].all().groupby("label").agg(["sum", "size"])
-    if not items["sum"].any():
-        return []
-    counts = " and ".join(f"{n:,} of {size:,} {label}" for label, n, size in items.itertuples())
-    half = plan.rules and plan.rules.faceless == "half"
-    effect = "Each scores 0.5 at video level" if half else "They are left out"
-    return [f"No face could be scored in {counts} items. {effect}."]
 
 
 def _column(plan: Plan, metric: Metric, signed: dict[str, Any]) -> ColumnRecord:

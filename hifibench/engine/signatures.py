@@ -59,7 +59,7 @@ def sign_inputs(plan: Plan) -> dict[str, Any]:
     }
     if plan.rules:
         signed["pairs"]["labels"] = key_of(
-            pairs[["label", "method"]].fillna("").to_numpy().tolist()
+            pairs[["label", "made_by"]].fillna("").to_numpy().tolist()
         )
         signed["rules"] = asdict(plan.rules) | {"aligned": bool(plan.rules.aligned)}
     return signed

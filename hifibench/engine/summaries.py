@@ -9,12 +9,14 @@ from ..core.arrays import Array
 from ..core.hashing import key_of
 from ..faces.track import STATUSES, FaceTrack
 from ..networks.landmarks import head_angles
+from ..results.marks import codec_class
 from .checks.verify import Verified
 from .extraction import Extracted, Extraction
 from .plan import Plan
 from .thumbnails import GREY
 
 OUTSIDE = "outside the splits that are scored"
+_UNLIKE_SIZES = 1.25
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,11 @@ def summarise_reals(plan: Plan, reals: Extracted, device: str) -> RealSummary:
 
 def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> SwapSummary:
     plan, reals, swaps = extraction.plan, extraction.reals, verified.swaps
-    track = swaps.track
+    track, fakes = swaps.track, _of_label(plan, swaps.track, fake=True)
     stored = plan.swaps[method].stored or {}
     seen, differences = np.flatnonzero(track.has_pixels), np.full(len(track), np.nan)
-    for rows in (
-        np.split(seen, range(1024, len(seen), 1024)) if len(seen) and not plan.rules else ()
-    ):
+    has_targets = len(seen) and not plan.rules
+    for rows in np.split(seen, range(1024, len(seen), 1024)) if has_targets else ():
         grey = extraction.extractors[GREY]
         own = swaps.matrix(grey, rows, np.uint8).astype(np.int16)
         differences[rows] = np.abs(own - reals.matrix(grey, plan.target_rows[rows], np.uint8)).mean(
@@ -92,7 +93,9 @@ def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> 
     sizes = track.records["size"][seen] / reals.track.records["size"][plan.target_rows[seen]]
     declared = plan.protocol.methods[method].codec or plan.swaps[method].codec
     reasons = [
-        f"{stored.get(pair.pair_id, 'the swap')}: {cause}" if cause and not plan.rules else None
+        f"{pair.target if plan.rules else stored.get(pair.pair_id, 'the swap')}: {cause}"
+        if cause
+        else None
         for pair, cause in zip(plan.table.pairs, track.causes, strict=True)
     ]
     return SwapSummary(
@@ -103,15 +106,15 @@ def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> 
         positions=swaps.positions,
         codec=_codec(
             plan,
-            _of_label(plan, track, fake=True),
+            fakes,
             plan.table.dataset.codec if plan.protocol.methods[method].copies else declared,
         ),
-        scale=float(np.median(np.sqrt(sizes.prod(axis=1)))) if len(seen) else None,
+        scale=float(np.median(np.sqrt(sizes.prod(axis=1)))) if has_targets else None,
         codecs=dict(
-            Counter(codec.decode() for codec in track.records["codec"][track.ok & track.has_pixels])
+            Counter(codec.decode() for codec in fakes.records["codec"][fakes.ok & fakes.has_pixels])
         ),
         source_copies=verified.source_copies,
-        notes=verified.notes,
+        notes=[*verified.notes, *(_unlike_labels(plan, track) if plan.rules else ())],
         pixel_digest=key_of(track.records["digest"].tobytes().hex()),
     )
 
@@ -119,6 +122,23 @@ def summarise_swaps(method: str, verified: Verified, extraction: Extraction) -> 
 def _of_label(plan: Plan, track: FaceTrack, fake: bool) -> FaceTrack:
     labelling = plan.table.labelling
     return track[np.flatnonzero(labelling.is_fake == fake)] if labelling else track
+
+
+def _unlike_labels(plan: Plan, track: FaceTrack) -> list[str]:
+    """A detector may tell a row's labels apart by how their files were saved."""
+    codecs, sizes = [], []
+    for fake in (True, False):
+        own = _of_label(plan, track, fake)
+        if not own.has_pixels.any():
+            return []
+        codecs.append(codec_class(_codec(plan, own, None) or ""))
+        sizes.append(np.median(np.sqrt(own.records["size"][own.has_pixels].prod(axis=1))))
+    notes = []
+    if codecs[0] != codecs[1]:
+        notes.append(f"Most fakes are {codecs[0]} and most real items {codecs[1]}")
+    if max(sizes) > _UNLIKE_SIZES * min(sizes):
+        notes.append(f"The fakes' frames are {sizes[0] / sizes[1]:.2g}× the size of the real ones")
+    return [f"{note}, which a detector may go by." for note in notes]
 
 
 def _findings(plan: Plan, reals: FaceTrack) -> dict[str, Array]:

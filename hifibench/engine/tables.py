@@ -58,7 +58,7 @@ def make_tables(
     summaries = measured.swaps.values()
     statuses = pd.Series([status for i in summaries for status in i.statuses], dtype="string")
     reasons = [
-        own or shared
+        own if plan.rules else own or shared
         for i in summaries
         for own, shared in zip(i.reasons, reals.exclusions, strict=True)
     ]

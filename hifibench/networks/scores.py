@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from math import isnan, nan
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class ScoreTable(Network):
         for row in read_table(pick(self.files), ["method", "pair_id"], ["score"]):
             if (key := (row["method"], row["pair_id"])) in scores:
                 raise InputError(f"{row.place}: a second score for {' '.join(key)}")
-            scores[key] = row.number("score") if row["score"] else float("nan")
+            scores[key] = row.number("score") if row["score"] else nan
         return scores
 
     @cached_property
@@ -46,17 +47,10 @@ class ScoreTable(Network):
         for row in read_table(pick(self.files), [], ["score"]):
             if not (name := typed_name(row["pair_id"] or row["path"]).removeprefix("./")):
                 raise InputError(f"{row.place}: needs a path or a pair_id")
-            score = row.number("score") if row["score"] else None
-            if score is not None and scores.setdefault(name, score) != score:
+            score = row.number("score") if row["score"] else nan
+            if not isnan(score) and scores.setdefault(name, score) != score:
                 raise InputError(f"{row.place}: a second score for {name}")
         return scores
-
-    def check_names(self, names: Sequence[str]) -> None:
-        if self.by_name.keys().isdisjoint(names):
-            raise InputError(
-                f"{pick(self.files)}: names no item of the set, such as {names[0]}; "
-                f"it has {some(self.by_name)}"
-            )
 
     def look_up(self, method: str, pair_ids: Sequence[str]) -> tuple[Array, Array, Array]:
         """The swaps' scores, their targets', and which pairs have both."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..metrics.aggregate import Estimate
 from ..results.comparison import Comparison, Contrast, Match
 from ..results.gate import Check, Gate
+from ..results.labelled import unit_of
 from ..results.lookup import ResultLookup, detects
 from ..results.marks import Marks, unlike_pictures
 from ..results.paired import ALPHA
@@ -14,16 +15,21 @@ from .table import NULL, Cell, Table, number
 
 
 def differences(comparison: Comparison) -> Table:
+    lookup = comparison.matches[0].first.lookup
+    used = "Used" if lookup.is_labelled else "Pairs"
     tests = sum(c.p is not None for match in comparison.matches for c in match.contrasts)
     headings = ["A", "B", "Metric", "A's value", "B's value", "B − A", "p", "B is"]
     notes = [
         "Brackets: paired 95% bootstrap intervals over groups, each for itself. Verdicts hold at "
         f"{ALPHA:.0%} for all tests together ({tests} here; p corrected by Holm's method).",
-        "ID retrieval uses all pairs. Other metrics drop those that either method did not score.",
+        "Both are scored on the same items. Counts are of frames, or of videos at their level."
+        if lookup.is_labelled
+        else "ID retrieval uses all pairs. Other metrics drop those that either method did not "
+        "score.",
     ]
     return Table(
-        f"Paired differences: {scope(comparison.matches[0].first.lookup)}",
-        [Cell(heading) for heading in (*headings, "Pairs", "Dropped")],
+        f"Paired differences: {scope(lookup)}",
+        [Cell(heading) for heading in (*headings, used, "Dropped")],
         [_match(match) for match in comparison.matches],
         notes + comparison.notes,
         labels=3,
@@ -38,15 +44,18 @@ def _match(match: Match) -> list[list[Cell]]:
 
     def row(c: Contrast) -> list[Cell]:
         column, found = match.first.lookup.columns[c.metric], c.difference
-        about = dict.fromkeys(mark for _, marks in sides for mark in marks.of_column(c.metric))
+        about = dict.fromkeys(
+            mark for s, marks in sides for mark in marks.of_column(s.own(c.metric))
+        )
         values = [
-            number(value, column.decimals, marks=marks.of_figure(side.method, c.metric))
+            number(value, column.decimals, marks=marks.of_figure(side.method, side.own(c.metric)))
             for value, (side, marks) in zip((c.first, c.second), sides, strict=True)
         ]
+        shared = column.model_copy(update={"network": None})
         moved = unlike if sides[0][1].sees_pixels(c.metric) else []
         return [
             *names,
-            Cell(caption(column), marks=list(about)),
+            Cell(caption(shared if match.second.columns else column), marks=list(about)),
             *values,
             number(found.value, column.decimals, found.interval, moved, sign="+")
             if found
@@ -75,8 +84,10 @@ def largest_changes(comparison: Comparison) -> list[Table]:
                 rows.append([*map(Cell, texts), *values])
             seen.add(label)
         sections += [rows] if rows else []
-    headings = [Cell(h) for h in ("A", "B", "Metric", "Pair", "A's value", "B's value", "B − A")]
-    return [Table("The pairs that changed most", headings, sections, labels=4)] if sections else []
+    unit = unit_of(comparison.matches[0].first.lookup)
+    names = "A", "B", "Metric", unit[:-1].title(), "A's value", "B's value", "B − A"
+    table = Table(f"The {unit} that changed most", list(map(Cell, names)), sections, labels=4)
+    return [table] if sections else []
 
 
 def steps_table(tabulator: Tabulator, steps: dict[str, int], pick: Pick) -> Table:
@@ -138,7 +149,7 @@ def gate_table(gate: Gate) -> Table:
         column = lookup.columns.get(check.metric or "")
         decimals = column.decimals if column else 3 if check.metric else 0
         value = number(check.value, decimals)
-        label = Cell(check.metric or "pairs scored")
+        label = Cell(check.metric or f"{unit_of(lookup)} scored")
         if column and check.metric:
             label = Cell(
                 f"{check.metric} {arrow(column.higher_is_better)}",
@@ -157,7 +168,8 @@ def gate_table(gate: Gate) -> Table:
 
     passes = [check for check in gate.checks if not check.failure]
     sections = [list(map(row, checks)) for checks in (gate.failures, passes) if checks]
-    headings = [Cell(h) for h in ("Method", "Metric", "Baseline", "Run", "Tolerance", "Result")]
+    headings = [Tabulator(lookup).row_headings()[0]]
+    headings += map(Cell, ("Metric", "Baseline", "Run", "Tolerance", "Result"))
     return Table(f"{outcome(gate)} ({scope(lookup)})", headings, sections, gate.notes, labels=2)
 
 

@@ -13,7 +13,8 @@ def matrix(tabulator: Tabulator) -> Table:
     if not columns:
         raise InputError("--table detectors: the run has no detection metric")
     shown = [Shown(title(column), name) for name, column in (aucs or columns).items()]
-    return tabulator.table(f"Methods by detectors: {scope(tabulator.lookup)}", shown)
+    rows = tabulator.row_headings()[0].text.removesuffix("s")
+    return tabulator.table(f"{rows}s by detectors: {scope(tabulator.lookup)}", shown)
 
 
 def degradations(tabulator: Tabulator) -> Table:
@@ -38,6 +39,7 @@ def degradations(tabulator: Tabulator) -> Table:
                     cells.append(number(figure.value, column.decimals, figure.interval, why))
                 rows.append([label, Cell(str(kind)), tabulator.name(method), *cells])
             sections.append(rows)
-    headings = ["Metric", "Degradation", "Method", "Clean", *(f"Strength {s}" for s in strengths)]
+    headings = ["Metric", "Degradation", tabulator.row_headings()[0].text, "Clean"]
+    headings += [f"Strength {strength}" for strength in strengths]
     name = f"Under degradation: {scope(lookup)}"
     return Table(name, list(map(Cell, headings)), sections, tabulator.notes(), labels=3)

@@ -146,7 +146,7 @@ def degradation_curves(lookup: ResultLookup) -> Iterator[Plot]:
             axes.set(title=str(kind), xlabel="Strength", xticks=[0, *strengths])
         grid[0].set_ylabel(_heading(column))
         add_legend(figure, lookup, own["method"].unique())
-        caption = "Real frames and swaps are degraded alike; 0 is clean. Bands are 95% intervals."
+        caption = "Real and fake frames are degraded alike; 0 is clean. Bands are 95% intervals."
         yield Plot(f"{column.label} under degradation: {detail(column)}", caption, figure)
 
 

@@ -7,6 +7,7 @@ from ..metrics.bootstrap import REPLICATES
 from ..results.agreement import signed_inputs
 from ..results.lookup import ResultLookup, detects, terms
 from ..results.model import ColumnRecord
+from .rules import labelled_data, labelled_rules
 
 _DATASETS = {
     "ffpp": "FaceForensics++",
@@ -75,11 +76,16 @@ def statement(lookup: ResultLookup) -> str:
         ", and swaps reuse their target's landmarks" if signed["swap_faces"] == "target" else ""
     )
     signature = key_of(sorted(column.signature for column in lookup.columns.values()))[:8]
+    if lookup.is_labelled:
+        data, faces = labelled_data(lookup), labelled_rules(lookup)
+    else:
+        data = f"{len(pairs):,} pairs from {_dataset(protocol['dataset'])}"
+        faces = [f"Faces are found by {signed['face finder']['kind'].upper()}{reused}."]
     sentences = [
         f"We evaluate with hifibench {record.hifibench} (protocol {protocol['name']}, signature "
-        f"{signature}) on {len(pairs):,} pairs from {_dataset(protocol['dataset'])}.",
+        f"{signature}) on {data}.",
         *record.notes,
-        f"Faces are found by {signed['face finder']['kind'].upper()}{reused}.",
+        *faces,
     ]
     if signed["equalise"]:
         sentences.append(
@@ -101,6 +107,8 @@ def statement(lookup: ResultLookup) -> str:
         sentences.append(
             f"The weights of {_listed(sorted(unofficial))} are not verified as official."
         )
+    if lookup.is_labelled:
+        return " ".join([*sentences, *_intervals(lookup)])
     retrieves = any(column.kind == "id_retrieval" for column in lookup.columns.values())
     sentences.append(
         "A swap that is missing, unreadable, without a face or plainly not of its target "
@@ -119,10 +127,11 @@ def _intervals(lookup: ResultLookup) -> list[str]:
     if not bounded:
         return []
     groups = lookup.results.pairs["group"].nunique()
+    related = "items" if lookup.is_labelled else "pairs"
     sentences = [
         f"Intervals are 95% expanded percentile bootstrap intervals ({REPLICATES:,} resamples) "
-        f"over the groups of related pairs that a metric covers ({groups:,} in all), or Wilson "
-        "intervals at 0% and 100%."
+        f"over the groups of related {related} that a metric covers ({groups:,} in all), or "
+        "Wilson intervals at 0% and 100%."
     ]
     if bare := [name for name in summary["metric"].unique() if name not in bounded]:
         labels = [lookup.columns[name].label + _on_split(lookup.columns[name]) for name in bare]
@@ -162,7 +171,10 @@ def _meaning(lookup: ResultLookup, name: str) -> str:
             return f"the metric {column.kind}" + (
                 f", by {column.network}" if column.network else ""
             )
-        return f"computed for the detector {column.network} on swaps (positive) and their targets"
+        classes = "swaps (positive) and their targets"
+        if lookup.is_labelled:
+            classes = "fakes (positive) and real items"
+        return f"computed for the detector {column.network} on {classes}"
     top, network = settings.get("top_k", 1), column.signed["network"]
     return _DEFINITIONS[column.kind].format(
         network=f"centred {column.network}" if network.get("centred") else column.network,
@@ -179,7 +191,10 @@ def _conditions(column: ColumnRecord) -> str:
     settings, text = column.settings, ""
     if settings.get("level") == "video":
         pooled = "probabilities" if column.aggregate and column.aggregate.log_odds else "scores"
-        text += f", with {pooled} averaged over each video"
+        if column.aggregate and column.aggregate.pooling == "max":
+            text += ", with each video's highest score"
+        else:
+            text += f", with {pooled} averaged over each video"
     elif column.aggregate and column.aggregate.level == "video":
         text += ", averaged over clips"
     if settings.get("split"):

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Literal
 
 from ..metrics.bootstrap import MIN_GROUPS
+from ..results.labelled import is_cross, item_counts
 from ..results.lookup import ResultLookup
 from ..results.marks import Marks
 from ..results.model import ColumnRecord
@@ -57,7 +58,8 @@ def caption(column: ColumnRecord) -> str:
 def scope(lookup: ResultLookup) -> str:
     pairs, name = lookup.results.pairs, lookup.results.record.protocol["name"]
     groups = pairs["group"].nunique()
-    return f"{name}, {len(pairs):,} pairs in {groups:,} group{'s' * (groups != 1)}"
+    size = item_counts(pairs) if lookup.is_labelled else f"{len(pairs):,} pairs"
+    return f"{name}, {size} in {groups:,} group{'s' * (groups != 1)}"
 
 
 class Tabulator:
@@ -84,12 +86,22 @@ class Tabulator:
             [row for method, row in rows.items() if methods[method].control == control]
             for control in (False, True)
         ]
-        headings = [Cell("Method"), *map(self.heading, shown)] + [Cell("Scored")] * coverage
+        first, last = self.row_headings()
+        headings = [first, *map(self.heading, shown)] + [last] * coverage
         return Table(name, headings, [section for section in sections if section], self.notes())
+
+    def row_headings(self) -> tuple[Cell, Cell]:
+        """Over the rows' names, and over their coverage."""
+        if not self.lookup.is_labelled:
+            return Cell("Method"), Cell("Scored")
+        return Cell("Set" if is_cross(self.lookup) else "Fakes"), Cell("Frames scored")
 
     def notes(self) -> list[str]:
         bracketed = self.lookup.results.summary["ci_low"].notna().any()
         partial = any(method.coverage < 1 for method in self.lookup.methods.values())
+        if self.lookup.is_labelled:
+            needs = f"No intervals or tests: they need {MIN_GROUPS} groups of each label."
+            return [BRACKETS if bracketed else needs, *self.lookup.results.record.notes]
         return [
             BRACKETS
             if bracketed

@@ -1,14 +1,15 @@
 """Paired differences between the methods of one run, or of two."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, some, unknown
 from ..metrics.aggregate import Estimate
-from .lookup import PairValues, ResultLookup
+from .labelled import detector_columns
+from .lookup import Figure, PairValues, ResultLookup
 from .merging import aligned, labels, require_comparable, require_same_fakes
 from .model import Results
 from .paired import ALPHA, Difference, difference, holm
@@ -22,6 +23,17 @@ class Side:
     lookup: ResultLookup
     method: str
     label: str
+    # Where a detector is set against another: by each column of the first, its own.
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    def own(self, metric: str) -> str:
+        return self.columns.get(metric, metric)
+
+    def figure(self, metric: str) -> Figure:
+        return self.lookup.figure(self.method, self.own(metric))
+
+    def scores(self, metric: str) -> PairValues:
+        return self.lookup.scores(self.method, self.own(metric))
 
 
 @dataclass(frozen=True)
@@ -84,7 +96,8 @@ def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
     first, second = runs[0], aligned(runs[-1], runs[0].record.columns)
     a, b = first.record.columns, second.record.columns
     if len(runs) == 1:
-        couples, notes = _within(ResultLookup(first), methods), list[str]()
+        lookup, notes = ResultLookup(first), list[str]()
+        couples = (_detectors if lookup.is_labelled else _within)(lookup, methods)
     else:
         names = labels(runs)
         refusal = f"cannot compare {names[0]} with {names[1]}"
@@ -100,7 +113,7 @@ def compare(runs: Sequence[Results], methods: Sequence[str] = ()) -> Comparison:
         raise InputError(f"the runs share no metric: one has {some(a)}, the other {some(b)}")
     if alone := sorted(a.keys() ^ b.keys()):
         notes.append(f"Not compared, as only one run measured them: {', '.join(alone)}.")
-    found = [[_contrast(*couple, metric) for metric in metrics] for couple in couples]
+    found = [[_contrast(x, y, metric) for metric in y.columns or metrics] for x, y in couples]
     corrected = iter(holm([c.difference or Difference(0) for row in found for c in row]))
     matches = [
         Match(*couple, [_judged(*couple, contrast, next(corrected)) for contrast in row])
@@ -127,11 +140,44 @@ def _within(lookup: ResultLookup, methods: Sequence[str]) -> list[tuple[Side, Si
     return [(reference, other) for other in others]
 
 
+def _detectors(lookup: ResultLookup, names: Sequence[str]) -> list[tuple[Side, Side]]:
+    """A labelled run's rows are data, so its detectors are compared, on each row's items."""
+    columns = detector_columns(lookup)
+    for name in set(names) - columns.keys():
+        raise InputError(f"--method: {unknown('detector', name, columns)}")
+    reference, *others = dict.fromkeys(names if len(names) > 1 else [*names, *columns])
+    shared = {
+        other: {
+            name: columns[other][key]
+            for key, name in columns[reference].items()
+            if key in columns[other]
+        }
+        for other in others
+    }
+    if not others or not all(shared.values()):
+        lacking = [other for other in others if not shared[other]]
+        raise InputError(
+            f"{reference} shares no statistic with {some(lacking)}; choose with --method"
+            if lacking
+            else f"nothing to compare {reference} with; give a second detector or run"
+        )
+    return [
+        (
+            Side(lookup, row, f"{reference} on {row}"),
+            Side(lookup, row, f"{other} on {row}", shared[other]),
+        )
+        for row in lookup.methods
+        for other in others
+    ]
+
+
 def _between(
     first: ResultLookup, second: ResultLookup, runs: list[str], methods: Sequence[str]
 ) -> tuple[list[tuple[Side, Side]], list[str]]:
     if len(methods) > 2:
         raise InputError("with two runs, give --method once, or once for each run")
+    if first.is_labelled and len(set(methods)) > 1:
+        raise InputError("the rows of a labelled set hold different items; give --method once")
     a, b, notes = first.contenders, second.contenders, []
     if methods:
         names = [(methods[0], methods[-1])]
@@ -148,14 +194,14 @@ def _between(
 
 def _contrast(first: Side, second: Side, metric: str) -> Contrast:
     sides = first, second
-    x, y = (side.lookup.figure(side.method, metric) for side in sides)
+    x, y = (side.figure(metric) for side in sides)
     for side, figure in zip(sides, (x, y), strict=True):
         if figure.value is None:
             why = f"Undefined for {side.label}: {figure.reason}."
             return Contrast(metric, x.value, y.value, n_dropped=x.n_expected, remark=why)
     if not first.lookup.has_scores(metric):
         return _whole_sets(first, second, metric)
-    a, b = (side.lookup.scores(side.method, metric) for side in sides)
+    a, b = (side.scores(metric) for side in sides)
     own, (a, b) = a, (a.where(b.scored), b.where(a.scored))
     expected = max(x.n_expected, y.n_expected)
     if not a.n_scored:
@@ -163,9 +209,15 @@ def _contrast(first: Side, second: Side, metric: str) -> Contrast:
             metric, None, None, n_dropped=expected, remark="No pair was scored by both."
         )
     before, after = a.estimate(), b.estimate()
+    if before.value is None or after.value is None:
+        remark = f"Undefined on what both scored: {before.reason or after.reason}."
+        return Contrast(metric, None, None, n_dropped=expected, remark=remark)
     found = difference(before, after, a.n_groups, (a, b))
     remark = "Too few groups for a test." if found.p is None else None
-    changes = _largest_changes(a, b, first.lookup.results.pairs["pair_id"])
+    # Two detectors' scores are on different scales.
+    changes = (
+        [] if second.columns else _largest_changes(a, b, first.lookup.results.pairs["pair_id"])
+    )
     used = max(0, x.n_scored - (own.n_scored - a.n_scored))  # a clip's first frame has no value
     return Contrast(
         metric, before.value, after.value, found, used, expected - used, remark, changes
@@ -211,20 +263,21 @@ def _judged(first: Side, second: Side, contrast: Contrast, p: float | None) -> C
         return replace(contrast, verdict="no clear difference")
     better = (change > 0) == column.higher_is_better
     verdict, winner = ("better", second) if better else ("worse", first)
-    if winner.lookup.figure(winner.method, contrast.metric).defect:
+    if winner.figure(contrast.metric).defect:
         return replace(contrast, remark=f"The lead of {winner.label} comes with a defect.")
     # Figures without per-pair values are tested only if both methods scored the same pairs.
     exposed = contrast.n_dropped and first.lookup.has_scores(contrast.metric)
     if not exposed or change * _filled_change(first, second, contrast.metric) > 0:
         return replace(contrast, verdict=verdict)
-    remark = f"The lead of {winner.label} is gone if unscored pairs take the worst value."
-    thin = winner.lookup.is_thin(winner.method, contrast.metric)
+    unit = "items" if first.lookup.is_labelled else "pairs"
+    remark = f"The lead of {winner.label} is gone if unscored {unit} take the worst value."
+    thin = winner.lookup.is_thin(winner.method, winner.own(contrast.metric))
     return replace(contrast, verdict="no verdict" if thin else verdict, remark=remark)
 
 
 def _filled_change(first: Side, second: Side, metric: str) -> float:
     """The difference by which a report would rank the two."""
-    scores = {side.label: side.lookup.scores(side.method, metric) for side in (first, second)}
+    scores = {side.label: side.scores(metric) for side in (first, second)}
     before, after = (
         own.estimate(quick=True).value or 0
         for own in filled(first.lookup.columns[metric], scores).values()

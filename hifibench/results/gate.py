@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..core.errors import InputError
 from .agreement import dataset_settings, require_agreement
 from .baseline import Baseline, BaselineRow
+from .labelled import unit_of
 from .lookup import ResultLookup, terms
 from .merging import require_same_fakes
 from .model import Results
@@ -69,7 +70,8 @@ def check_against(results: Results, baseline: Baseline) -> Gate:
             checks.append(Check(method, None, row.scored, None, None, "the run lacks this method"))
             continue
         scored = lookup.methods[method].statuses["ok"]
-        checks.append(Check(method, None, row.scored, scored, 0, _fewer(scored, row.scored)))
+        fewer = _fewer(scored, row.scored, unit_of(lookup))
+        checks.append(Check(method, None, row.scored, scored, 0, fewer))
         checks += [_check(lookup, method, m, row) for m in row.figures if m not in unranked]
     new = [name for name in lookup.methods if name not in baseline.methods]
     new += [name for name in lookup.columns if name not in baseline.signed]
@@ -96,14 +98,14 @@ def _check(lookup: ResultLookup, method: str, metric: str, row: BaselineRow) -> 
         return Check(method, metric, held.value, figure.value, None, defect.removesuffix("."))
     column, allowed = lookup.columns[metric], _tolerance(lookup, metric, row)
     loss = (held.value - figure.value) * (1 if column.higher_is_better else -1)
-    failure = _fewer(figure.n_scored, held.n_scored)
+    failure = _fewer(figure.n_scored, held.n_scored, unit_of(lookup, metric))
     if not loss <= allowed + 1e-9:
         failure = f"worse by {loss:.{column.decimals + 1}f}, where {allowed:.3g} is allowed"
     return Check(method, metric, held.value, figure.value, allowed, failure)
 
 
-def _fewer(scored: int, before: int) -> str | None:
-    return f"coverage dropped from {before:,} pairs to {scored:,}" if scored < before else None
+def _fewer(scored: int, before: int, unit: str) -> str | None:
+    return f"coverage dropped from {before:,} {unit} to {scored:,}" if scored < before else None
 
 
 def _tolerance(lookup: ResultLookup, metric: str, row: BaselineRow) -> float:

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
+from ..datasets.labelled.base import ALL
 from ..metrics.aggregate import far_below_chance
 from ..metrics.metric import below_chance
+from .labelled import set_name, unit_of
 from .lookup import Figure, ResultLookup, detects, terms
 from .model import ColumnRecord, MethodRecord
 
@@ -29,7 +31,7 @@ _OF_PIXELS = {
     *("frechet", "kid", "smd2", "flicker", "flow_error", "warping_error", "warping_ratio"),
     *("background_psnr", "background_ssim", "background_lpips"),
 }
-_TRAINED_ON_FFPP = {"ffpp-xception", "ffpp-xception-c40", "dfb-xception", "sbi"}
+_TRAINED_ON_FFPP = {"ffpp-xception", "ffpp-xception-c40", "dfb-xception", "sbi", "effort", "gend"}
 _FAILURES = {
     "missing": "missing",
     "unreadable": "unreadable",
@@ -49,13 +51,11 @@ class Marks:
         if lost := _lost(method):
             causes = [f"{n:,} {word}" for k, word in _FAILURES.items() if (n := method.statuses[k])]
             scored, least = method.statuses["ok"], self._record.protocol["min_coverage"]
+            unit = unit_of(self._lookup)
+            effect = "not ranked" if self._lookup.is_labelled else "ranked only in ID retrieval"
             marks.append(
-                f"Partial coverage: {scored:,} of {scored + lost:,} pairs ({', '.join(causes)})."
-                + (
-                    " Below min_coverage, so ranked only in ID retrieval."
-                    if method.coverage < least
-                    else ""
-                )
+                f"Partial coverage: {scored:,} of {scored + lost:,} {unit} ({', '.join(causes)})."
+                + (f" Below min_coverage, so {effect}." if method.coverage < least else "")
             )
         if method.control:
             return [*marks, "A control, which shows the scale and is never ranked."]
@@ -88,8 +88,8 @@ class Marks:
                 )
             if column.network_kind in _TRAINED_ON_FFPP and self._includes_ffpp_training(column):
                 marks.append(
-                    f"{column.network} was trained on FaceForensics++, and these pairs are not "
-                    "limited to its test split."
+                    f"{column.network} was trained on FaceForensics++, and these "
+                    f"{unit_of(self._lookup)} are not limited to its test split."
                 )
             figures = [self._lookup.figure(method, name) for method in self._lookup.methods]
             if column.kind == "frechet" and any(0 < f.n_scored < _FEW_FOR_FRECHET for f in figures):
@@ -109,7 +109,7 @@ class Marks:
         as_row = scored == method.statuses["ok"] and expected - scored == _lost(method)
         if scored < expected and not as_row:
             marks.append(
-                f"Partial coverage: {scored:,} of {expected:,} pairs."
+                f"Partial coverage: {scored:,} of {expected:,} {unit_of(self._lookup, metric)}."
                 + (
                     " Below min_coverage, so not ranked."
                     if self._lookup.is_thin(name, metric)
@@ -119,7 +119,11 @@ class Marks:
         for column in self._terms(metric).values():
             if {column.network, column.network_kind} & set(method.trained_with):
                 marks.append(f"Scored by {column.network}, which the method was trained with.")
-        if self.sees_pixels(metric):
+        if self._lookup.is_labelled:
+            kind = self._lookup.columns[metric].network_kind
+            if kind == "dfdc-b7" and set_name(self._lookup, name).lower().startswith("dfdc"):
+                marks.append("dfdc-b7 was trained on DFDC, so this is no test across datasets.")
+        elif self.sees_pixels(metric):
             marks += self._picture_marks[name]
         return list(dict.fromkeys(marks))
 
@@ -148,7 +152,8 @@ class Marks:
     def _includes_ffpp_training(self, column: ColumnRecord) -> bool:
         dataset = self._record.protocol["dataset"]
         splits = dataset.get("split"), column.settings.get("split")
-        return dataset["kind"] == "ffpp" and "test" not in splits
+        is_crops = set_name(self._lookup, ALL).startswith(("FaceForensics", "FF-", "FaceShifter"))
+        return (dataset["kind"] == "ffpp" or is_crops) and "test" not in splits
 
     @cached_property
     def _near_copies(self) -> dict[str, float]:
@@ -203,8 +208,12 @@ def _lost(method: MethodRecord) -> int:
     return sum(method.statuses[status] for status in _FAILURES)
 
 
+def codec_class(codec: str) -> str:
+    return "lossless" if codec in _LOSSLESS else codec
+
+
 def _picture(codec: str | None, scale: float | None) -> dict[str, str]:
-    aspects = {"codec": "lossless" if codec in _LOSSLESS else codec} if codec else {}
+    aspects = {"codec": codec_class(codec)} if codec else {}
     return aspects | ({"resolution": f"{scale:.2g}× the target's"} if scale else {})
 
 

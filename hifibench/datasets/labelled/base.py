@@ -1,9 +1,12 @@
 """What a labelled set must do, and how its items become frames to score."""
 
+import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import PositiveInt, model_validator
@@ -12,6 +15,7 @@ from ...cache.store import Cache
 from ...core.arrays import Array
 from ...core.errors import InputError, some
 from ...core.hashing import key_of
+from ...core.settings import typed_name
 from ...media.failures import Unreadable
 from ...media.frames import Frame, MediaFile, count_lengths, hash_files
 from ..dataset import Dataset, Labelling, Pair, PairTable, Rules
@@ -21,7 +25,7 @@ _PRESETS = {
     "deepfakebench": {"frames": 32, "face": "largest", "pooling": "mean", "faceless": "drop"},
     "sbi": {"frames": 32, "face": "all", "pooling": "mean", "faceless": "half"},
 }
-_COUNTED_AT_ONCE = 256  # groups, so that --limit need not open every video
+_COUNTED_AHEAD = 32  # videos, so that --limit need not open every video
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,12 @@ class LabelledSet(Dataset):
         preset = data.get("preset") if isinstance(data, Mapping) else None
         return {**_PRESETS.get(preset, {}), **data} if isinstance(preset, str) else data
 
+    @model_validator(mode="after")
+    def _refuse_settings_of_pairs(self) -> Self:
+        if self.duplicates or self.landmarks:
+            raise ValueError("a labelled set takes neither duplicates nor landmarks")
+        return self
+
     def items(self, notes: list[str]) -> list[Item]:
         """Those whose files are there. A copy that lacks some says so in a note."""
         raise TypeError(f"{type(self).__name__} must define items()")
@@ -60,7 +70,7 @@ class LabelledSet(Dataset):
 
     def rows(self, pairs: Sequence[Pair], is_fake: Array) -> dict[str, Array]:
         """Everything and, if there are several methods, each one's fakes with all that is real."""
-        methods = np.array([pair.slices["method"] or "" for pair in pairs])
+        methods = np.array([pair.slices["made_by"] or "" for pair in pairs])
         names = sorted(set(methods[is_fake].tolist()) - {""})
         if ALL in names and len(names) > 1:
             raise InputError(f"{self.origin}: '{ALL}' names the whole set; rename that method")
@@ -81,18 +91,20 @@ class LabelledSet(Dataset):
         groups: dict[str, list[Item]] = defaultdict(list)
         for item in _each_once(self.items(notes), notes):
             groups[item.group or item.name].append(item)
-        names = sorted(self.chosen(groups), key=key_of)  # so that the first few hold both labels
-        for start in range(0, len(names), _COUNTED_AT_ONCE):
-            part = names[start : start + _COUNTED_AT_ONCE]
-            videos = [i.files[0] for name in part for i in groups[name] if i.files[0].is_video]
-            hash_files(videos, cache)
-            count_lengths(videos, cache)
-            for name in part:
-                yield [pair for item in groups[name] for pair in self._pairs(item, name, cache)]
+        turns = _turns({name: groups[name] for name in self.chosen(groups)})
+        videos = [i.files[0] for turn in turns for _, i in turn if i.files[0].is_video]
+        needed = counted = 0
+        for turn in turns:
+            if (needed := needed + sum(item.files[0].is_video for _, item in turn)) > counted:
+                ahead = videos[counted : 2 * needed + _COUNTED_AHEAD]
+                counted += len(ahead)
+                hash_files(ahead, cache)
+                count_lengths(ahead, cache)
+            yield [pair for group, item in turn for pair in self._pairs(item, group, cache)]
 
     def _pairs(self, item: Item, group: str, cache: Cache) -> Iterator[Pair]:
         label, method = ("fake", item.method) if item.is_fake else ("real", None)
-        slices = {**item.slices, "video": item.name, "label": label, "method": method}
+        slices = {**item.slices, "video": item.name, "label": label, "made_by": method}
         for frame in self._frames(item.files, cache):
             name = item.name if frame.index is None else f"{item.name}_{frame.index:04d}"
             yield Pair(name, group, None, frame, None, group, slices)
@@ -106,8 +118,29 @@ class LabelledSet(Dataset):
             length = files[0].length(cache).frames
         except Unreadable:
             length = 0
-        # A video that has no frame stays in the table, as a failure.
-        return [Frame(files[0], n) for n in spread_frames(max(1, length), self.frames)]
+        # A video that has no frame stays in the table, and weighs as much as any other.
+        return [Frame(files[0], n) for n in spread_frames(length or self.frames, self.frames)]
+
+
+def _turns(groups: Mapping[str, list[Item]]) -> list[list[tuple[str, Item]]]:
+    """Groups in an order that looks random, a few at a time so that a limit keeps both labels."""
+    names = sorted(groups, key=key_of)
+    labels = {name: {item.is_fake for item in groups[name]} for name in names}
+    real, fake, both = (
+        [name for name in names if labels[name] == own] for own in ({False}, {True}, {False, True})
+    )
+    turns = zip_longest(both, real, fake)
+    return [[(name, item) for name in turn if name for item in groups[name]] for turn in turns]
+
+
+def located(folder: Path, name: str) -> Path:
+    """A path as a table gives it."""
+    return Path(os.path.normpath(folder / typed_name(name)))
+
+
+def in_order(frames: Iterable[Path]) -> list[Path]:
+    """By name, with 9.png before 10.png."""
+    return sorted(frames, key=lambda path: (len(path.name), path.name))
 
 
 def spread_frames(length: int, count: int) -> list[int]:
@@ -117,7 +150,7 @@ def spread_frames(length: int, count: int) -> list[int]:
 
 def partial_note(name: str, items: Sequence[Item], real: int, fake: int) -> list[str]:
     """For a copy with fewer videos than its makers give."""
-    found = Counter(item.is_fake for item in items)
+    found = Counter({item.name: item.is_fake for item in items}.values())
     note = (
         f"Partial: {found[False]:,} of {name}'s {real:,} real videos, "
         f"and {found[True]:,} of its {fake:,} fakes."
@@ -132,6 +165,7 @@ def _each_once(items: Sequence[Item], notes: list[str]) -> list[Item]:
         if first.setdefault(item.files, item).is_fake != item.is_fake:
             raise InputError(f"{item.name} is listed both as real and as fake")
     if len(first) < len(items):
-        again = [name for name, times in Counter(i.name for i in items).items() if times > 1]
+        times = Counter(item.files for item in items)
+        again = [item.name for files, item in first.items() if times[files] > 1]
         notes.append(f"Listed more than once, and counted once: {some(again)}.")
     return list(first.values())
