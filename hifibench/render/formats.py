@@ -70,7 +70,9 @@ def _text(document: Document, format: str) -> str:
         "latex": (latex.latex, latex.escape),
     }
     table, prose = writers[format]
-    closing = [prose(document.statement) + "\n"] if document.statement else []
+    # A table goes into a paper by \input, where a paragraph would land in the text.
+    stated = None if format == "latex" and document.tables else document.statement
+    closing = [prose(stated) + "\n"] if stated else []
     return "\n".join([*map(table, document.tables), *closing])
 
 

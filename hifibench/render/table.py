@@ -18,6 +18,7 @@ class Cell:
     rank: Literal["best", "tied"] | None = None
     value: float | None = None
     interval: tuple[float, float] | None = None
+    name: str | None = None  # of a heading whose column can be chosen
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     labels: int = 1  # how many columns name the row
     one_scale: bool = True  # whether the figures of a column can share an axis
+    label: str | None = None  # for LaTeX's \ref
 
     @property
     def rows(self) -> list[list[Cell]]:
@@ -39,6 +41,19 @@ class Table:
             for section in self.sections
         ]
         return replace(self, sections=sections, notes=[n for n in self.notes if n != BRACKETS])
+
+    def with_columns(self, names: Sequence[str]) -> Self:
+        """These, in this order, in the place of all the columns that have a name."""
+        named = {cell.name: c for c, cell in enumerate(self.headings) if cell.name}
+        others = [c for c, cell in enumerate(self.headings) if not cell.name]
+        start = min(named.values(), default=0)
+        return self.part(
+            [*others[:start], *(named[name] for name in names if name in named), *others[start:]]
+        )
+
+    def part(self, columns: Sequence[int]) -> Self:
+        sections = [[[row[c] for c in columns] for row in rows] for rows in self.sections]
+        return replace(self, headings=[self.headings[c] for c in columns], sections=sections)
 
     def footnotes(self) -> dict[str, str]:
         """Each mark's letter, in reading order."""
@@ -52,7 +67,7 @@ class Table:
         legend += [f"{tied}: not significantly worse than the best."] * ("tied" in ranks)
         return [" ".join(legend), *self.notes] if legend else self.notes
 
-    def blocks(self, widths: Sequence[int], room: int) -> list[list[int]]:
+    def blocks(self, widths: Sequence[float], room: float) -> list[list[int]]:
         """The columns, in runs that fit the room. Each run repeats the labels."""
         labels = list(range(self.labels))
         blocks = [labels.copy()]
