@@ -1,4 +1,4 @@
-"""`report`, `compare`, `gate` and `baseline`."""
+"""`report`, `grid`, `cite`, `compare`, `gate` and `baseline`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import InputError
+from .scoring import _methods
 
 _Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 _Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")]
@@ -15,6 +16,10 @@ _Format = Annotated[
         metavar="NAME",
         help="terminal, md, latex, csv, html, or pdf for the figures. Default: as --out ends.",
     ),
+]
+_Data = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the dataset is now.")]
+_Moved = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=PATH", help="Where a method's results are now.")
 ]
 _Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")]
 
@@ -34,12 +39,23 @@ def report(
     quoted: Annotated[
         bool, typer.Option("--quoted", help="Add the rows that the paper prints.")
     ] = False,
-    data: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Where the dataset is now, for the examples' faces."),
-    ] = None,
+    data: _Data = None,
+    method: _Moved = None,
     faces: Annotated[bool, typer.Option(help="Show the example pairs' faces in HTML.")] = True,
     intervals: Annotated[bool, typer.Option(help="Show intervals in the tables.")] = True,
+    row: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METHOD", help="Show these, in this order, ranked among themselves."),
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="METRIC", help="Show these, in this order.")
+    ] = None,
+    caption: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The table's title, as plain text.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The table's \\label in LaTeX.")
+    ] = None,
 ) -> None:
     """Make a table or a visual report of one run, or of several merged."""
     from ..render import api
@@ -51,10 +67,69 @@ def report(
         out=out,
         quoted=quoted,
         data=data,
+        methods=_methods(method or []),
         faces=faces,
         intervals=intervals,
+        rows=row or (),
+        columns=column or (),
+        caption=caption,
+        label=label,
     )
     _deliver(text, format, out)
+
+
+def grid(
+    run: _Run,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .pdf or .png to write.")],
+    data: _Data = None,
+    method: _Moved = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="METHOD", help="Show these, in this order.")
+    ] = None,
+    pair: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Show these, in this order.")
+    ] = None,
+    pick: Annotated[
+        str | None, typer.Option(metavar="HOW", help="random (default), best, worst or disputed.")
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="METRIC", help="What picks. Default: ID similarity.")
+    ] = None,
+    of: Annotated[
+        str | None,
+        typer.Option(metavar="METHOD", help="Whose best or worst. Default: the mean of all."),
+    ] = None,
+    count: Annotated[int | None, typer.Option(metavar="N", help="Of pairs. Default: 6.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Default: 0.")] = None,
+    caption: Annotated[bool, typer.Option(help="Draw the caption under the faces.")] = True,
+) -> None:
+    """Draw the figure of source, target and each method's swap, and print its caption."""
+    from .. import qualitative
+    from ..render.terminal import paragraph, show
+
+    words = qualitative.grid(
+        run,
+        out,
+        data=data,
+        methods=_methods(method or []),
+        only=only or (),
+        pairs=pair or (),
+        pick=pick,
+        by=by,
+        of=of,
+        count=count,
+        seed=seed,
+        caption=caption,
+    )
+    show(paragraph(words) + "\n")
+    _deliver("", None, out)
+
+
+def cite(runs: _Runs, out: _Out = None) -> None:
+    """Give BibTeX for the datasets, networks, metrics and methods that a run used."""
+    from ..render import api
+
+    _deliver(api.cite(*runs, out=out), "terminal", out)
 
 
 def compare(
@@ -136,4 +211,4 @@ def _deliver(text: str, format: str | None, out: Path | None) -> None:
         log.info("Wrote %s.%s", out, faces)
 
 
-COMMANDS = (report, compare, gate, baseline)
+COMMANDS = (report, grid, cite, compare, gate, baseline)

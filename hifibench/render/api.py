@@ -1,6 +1,6 @@
-"""`report`, `compare`, `gate` and `write_baseline`, which the command line calls too."""
+"""`report`, `cite`, `compare`, `gate` and `write_baseline`, which the command line calls too."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,17 +12,23 @@ from ..core.hashing import key_of
 from ..results import comparison, series
 from ..results.agreement import signed_inputs
 from ..results.baseline import Baseline, read_baseline, serialised
+from ..results.choices import Chooser
 from ..results.folder import load
 from ..results.gate import Gate, check_against
 from ..results.lookup import ResultLookup
 from ..results.merging import merge
 from ..results.model import Results
 from ..results.pictures import Pictures
+from ..results.selection import check_names
 from . import decisions, detectors
+from .across import across
 from .breakdown import examples, slice_tables
+from .citations import bibtex, holds_own_entries
 from .document import Document
 from .formats import choose_format, publish, write
 from .junit import junit as junit_xml
+from .layout import Layout
+from .over_time import worst_clips
 from .papers import layouts, paper_table
 from .statement import statement
 from .summary import Tabulator
@@ -50,8 +56,13 @@ def report(
     out: str | Path | None = None,
     quoted: bool = False,
     data: str | Path | None = None,
+    methods: Mapping[str, str | Path] | None = None,
     faces: bool = True,
     intervals: bool = True,
+    rows: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    caption: str | None = None,
+    label: str | None = None,
 ) -> str:
     """Return the report of some runs, merged, and write it to `out`.
 
@@ -59,8 +70,10 @@ def report(
         table: one table by name. By default, the summary with the protocol's paragraph.
         format: terminal, md, latex, csv, html, or pdf for the figures. By default, as `out` ends.
         quoted: add the rows that a paper prints to its table.
-        data: where the dataset is now, for the examples' faces.
+        data, methods: where the dataset and, by method, the results are now, for the faces.
         faces, intervals: whether to show them.
+        rows, columns: the methods and metrics to show, in order. Ranks are among those rows.
+        caption, label: the table's title, and its key for LaTeX's `ref`.
     """
     format, opened = choose_format(format, out), [_open(run) for run in runs]
     if not opened:
@@ -72,26 +85,39 @@ def report(
     root = None if data is None else Path(data).expanduser().absolute()
     if root and not root.is_dir():
         raise InputError(f"--data: {data} is not a folder")
+    moved = {name: Path(path).expanduser().absolute() for name, path in (methods or {}).items()}
+    for name, path in moved.items():
+        if not path.exists():
+            raise InputError(f"--method {name}: {path} does not exist")
     if quoted and table not in layouts():
         raise InputError(f"--quoted needs a paper's --table: {', '.join(layouts())}")
+    layout = Layout(_names(rows), _names(columns), caption, label, intervals, format == "latex")
     if table in layouts():
-        document = Document(table, _paper_tables(opened, table, quoted))
+        document = Document(table, _paper_tables(opened, table, quoted, layout))
     elif table:
-        tabulator = Tabulator(ResultLookup(merge(opened)))
+        tabulator = layout.tabulator(merge(opened))
         document = (
             Document(table, [], statement(tabulator.lookup))
             if table == "protocol"
             else Document(table, [_TABLES[table](tabulator)])
         )
     else:
-        document = _whole(Tabulator(ResultLookup(merge(opened))), format, faces, root)
-    if not intervals:
-        document = replace(
-            document,
-            tables=[t.without_intervals() for t in document.tables],
-            slices=[t.without_intervals() for t in document.slices],
-        )
-    return publish(document, format, out)
+        check_names("--method", "method", list(moved), (merged := merge(opened)).record.methods)
+        tabulator = layout.tabulator(merged)
+        shown = faces and format == "html"
+        pictures = Pictures(tabulator.lookup.results, root, moved) if shown else None
+        document = _whole(tabulator, format, pictures)
+    return publish(layout.apply(document), format, out)
+
+
+def cite(*runs: Run, out: str | Path | None = None) -> str:
+    """Return BibTeX for the datasets, networks, metrics and methods that some runs used."""
+    text = bibtex([_open(run) for run in runs])
+    if out is not None:
+        if holds_own_entries(Path(out).expanduser()):
+            raise InputError(f"{out} holds other entries, which would be lost; name another file")
+        write(out, text.encode())
+    return text
 
 
 def compare(
@@ -114,7 +140,7 @@ def compare(
     """
     format = choose_format(format, out)
     runs = [_open(run) for run in (first, second) if run is not None]
-    names = [methods] if isinstance(methods, str) else list(methods)
+    names = _names(methods)
     if steps := _series(runs, names):
         lookup = ResultLookup(merge(runs))
         chosen, tabulator = series.pick(lookup, steps, pick, pick_on, report_on), Tabulator(lookup)
@@ -168,7 +194,11 @@ def _open(run: Run) -> Results:
     return run if isinstance(run, Results) else load(run)
 
 
-def _whole(tabulator: Tabulator, format: str, faces: bool, data: Path | None) -> Document:
+def _names(given: Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _whole(tabulator: Tabulator, format: str, pictures: Pictures | None) -> Document:
     lookup = tabulator.lookup
 
     def figures() -> Iterator["Plot"]:
@@ -190,18 +220,28 @@ def _whole(tabulator: Tabulator, format: str, faces: bool, data: Path | None) ->
     document = Document(lookup.results.record.protocol["name"], tables, statement(lookup), figures)
     if format != "html":
         return document
-    pictures = Pictures(lookup.results, data) if faces else None
-    return replace(document, slices=slice_tables(tabulator), examples=examples(lookup, pictures))
+    chooser = Chooser(lookup.results.record, lookup.results.pairs, lookup.results.samples)
+    return replace(
+        document,
+        slices=slice_tables(tabulator),
+        clips=worst_clips(lookup, chooser, pictures),
+        across=across(lookup, chooser, pictures),
+        examples=examples(lookup, pictures),
+    )
 
 
-def _paper_tables(runs: list[Results], name: str, quoted: bool) -> list[Table]:
+def _paper_tables(runs: list[Results], name: str, quoted: bool, layout: Layout) -> list[Table]:
     """A paper's table of several datasets takes a run of each, and ranks them apart."""
     apart: dict[str, list[Results]] = {}
     for run in runs:
         several = len(layouts()[name].datasets) > 1
         apart.setdefault(key_of(several and signed_inputs(run.record)["pairs"]), []).append(run)
     return [
-        paper_table(Tabulator(ResultLookup(merge(group))), name, quoted and position == len(apart))
+        paper_table(
+            layout.tabulator(merge(group), all_columns=True),
+            name,
+            quoted and position == len(apart),
+        )
         for position, group in enumerate(apart.values(), 1)
     ]
 

@@ -29,7 +29,11 @@ def digest_of(picture: bytes) -> str:
 class Pictures:
     """Takes each from the run folder, else the cache, else the data, and only if its hash fits."""
 
-    def __init__(self, results: Results, data: Path | None) -> None:
+    def __init__(self, results: Results, data: Path | None, methods: Mapping[str, Path]) -> None:
+        """`data` and `methods` say where the dataset and the results are now."""
+        self._methods = methods
+        self._examples = results.thumbnails.to_dict("records")
+        self._listed = {(row["method"], row["pair_id"]): row for row in self._examples}
         self._pairs, self._data = results.pairs.set_index("pair_id"), data
         self._equalise = results.record.protocol.get("equalise")
         self._table = picture_table(Cache())
@@ -38,6 +42,14 @@ class Pictures:
     def of(self, example: Mapping[Any, Any]) -> list[bytes | None]:
         """Source, target and swap, for a row of `Results.thumbnails`."""
         return [self._picture(example, role) for role in ROLES]
+
+    def of_pair(self, method: str, pair_id: str) -> list[bytes | None] | None:
+        """None if the run does not list it."""
+        example = self._listed.get((method, pair_id))
+        return None if example is None else self.of(example)
+
+    def lists(self, kind: str) -> bool:
+        return any(row["example"] == kind for row in self._examples)
 
     def _picture(self, example: Mapping[Any, Any], role: str) -> bytes | None:
         if isinstance(embedded := example[role], bytes):
@@ -60,7 +72,8 @@ class Pictures:
         box = example["source_box" if role == "source" else "target_box"]
         if pd.isna(name) or box is None:
             return
-        for file in self._files(Path(name)):
+        moved = self._methods.get(example["method"]) if role == "swap" else None
+        for file in self._files(Path(name), moved or self._data):
             try:
                 decoded = next(read_frames([Frame(file, None if pd.isna(index) else int(index))]))
             except (KeyError, OSError):  # another zip of that name, or a disk that has gone
@@ -71,10 +84,10 @@ class Pictures:
                 factor = np.divide(size, example["target_size"] if role == "swap" else size)
                 yield report_picture(pixels, np.multiply(box, np.tile(factor, 2)), role == "swap")
 
-    def _files(self, path: Path) -> Iterator[MediaFile]:
+    def _files(self, path: Path, root: Path | None) -> Iterator[MediaFile]:
         places = [path] if path.is_absolute() else []
-        if self._data:  # which may stand for any of the path's folders
-            places += [self._data.joinpath(*path.parts[n:]) for n in range(1, len(path.parts))]
+        if root:  # which may stand for any of the path's folders
+            places += [root.joinpath(*path.parts[n:]) for n in range(1, len(path.parts))]
         for place in places:
             file = next((p for p in (place, *place.parents) if os.path.isfile(p)), None)  # noqa: PTH113
             if file == place:
