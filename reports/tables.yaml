@@ -92,3 +92,22 @@ faceinpainter-3:
     FaceInpainter, IIIT-CFW: ["89.13", "1.90", "3.01", "3.646", "2.802", "83.38"]
     FaceSwap, CUHK: ["86.10", "1.15", "2.13", "2.407", "1.581", "81.99"]
     FaceInpainter, CUHK: ["88.36", "0.99", "2.23", "2.148", "2.843", "85.84"]
+
+faceinpainter-4:
+  source: FaceInpainter (Li et al., 2021), Table 4
+  datasets: [ffpp]
+  pairs: [1000]
+  needs: the ratings of a user study, from `hifibench study make` and `hifibench study score`
+  columns:
+    - {heading: Identity ↑, kind: identity_rating, decimals: 2}
+    - {heading: Attribute ↑, kind: attribute_rating, decimals: 2}
+    - {heading: Boundary ↑, kind: boundary_rating, decimals: 2}
+    - {heading: Occlusion ↑, kind: occlusion_rating, decimals: 2}
+    - {heading: Realism ↑, kind: realism_rating, decimals: 2}
+  unstated: The paper had ten raters, and does not give its wording, anchors or images, so its ratings need not be on this scale.
+  quoted:
+    DeepFakes: ["43.96", "34.14", "22.57", "44.11", "20.56"]
+    FaceSwap: ["31.64", "41.22", "50.55", "42.25", "47.89"]
+    FaceShifter: ["93.64", "81.22", "84.34", "94.11", "85.66"]
+    SFI-Net: ["90.83", "71.53", "55.78", "40.22", "50.58"]
+    FaceInpainter: ["95.83", "89.53", "88.34", "93.67", "92.50"]

@@ -36,6 +36,7 @@ class PaperLayout(Settings):
     datasets: list[str]
     pairs: list[int]  # for each dataset
     columns: list[Slot]
+    needs: str | None = None  # where the columns do not come from a protocol
     unstated: str | None = None
     quoted: dict[str, list[str | None]]
 
@@ -51,7 +52,8 @@ def paper_table(tabulator: Tabulator, name: str, quoted: bool) -> Table:
     shown = [_shown(lookup, layout, slot) for slot in layout.columns]
     if not any(column.metric for column in shown):
         wanted = dict.fromkeys(f"{s.kind} by {s.network}" for s in layout.columns if s.network)
-        raise InputError(f"--table {name}: the run has none of its columns ({', '.join(wanted)})")
+        needs = layout.needs or ", ".join(wanted)
+        raise InputError(f"--table {name}: the run has none of its columns ({needs})")
     table = tabulator.table(f"In the layout of {layout.source}: {scope(lookup)}", shown)
     notes = [*_other_pairs(lookup, layout), *table.notes]
     if not quoted:
