@@ -47,7 +47,8 @@ def make(
         int, typer.Option(min=0, metavar="N", help="Checks that a rater may fail.")
     ] = 0,
     min_seconds: Annotated[
-        float, typer.Option(min=0, metavar="S", help="Exclude raters whose median answer is faster.")
+        float,
+        typer.Option(min=0, metavar="S", help="Exclude raters whose median answer is faster."),
     ] = 0,
     seed: _Seed = 0,
     consent: Annotated[
@@ -65,7 +66,8 @@ def make(
     confirm_ffpp_terms: Annotated[
         bool,
         typer.Option(
-            "--confirm-ffpp-terms", help="Your FaceForensics++ terms cover showing raters its faces."
+            "--confirm-ffpp-terms",
+            help="Your FaceForensics++ terms cover showing raters its faces.",
         ),
     ] = False,
 ) -> None:
@@ -127,7 +129,9 @@ def score(
     folder: _Folder,
     answers: Annotated[
         list[str],
-        typer.Argument(metavar="ANSWERS...", help="Files, folders, codes, or - for standard input."),
+        typer.Argument(
+            metavar="ANSWERS...", help="Files, folders, codes, or - for standard input."
+        ),
     ],
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder to write.")],
 ) -> None:

@@ -46,7 +46,9 @@ def collect(key: Key, raters: Sequence[Rater]) -> Answers:
                 elif answers is None:  # all its rivals failed
                     row[:, column] = 100
                 else:
-                    row[:, column] = answers if rates else [100 * (shown[a] == column) for a in answers]
+                    row[:, column] = (
+                        answers if rates else [100 * (shown[a] == column) for a in answers]
+                    )
     who, pairs = np.array(list(values)).T
     groups = pd.factorize(np.array([pair.row["group"] for pair in key.pairs])[pairs], sort=True)[0]
     stacked = np.stack(list(values.values()), axis=1)

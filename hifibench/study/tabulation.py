@@ -55,12 +55,19 @@ def tabulate(key: Key, screened: Screened) -> Results:
                     replicates.append((method, name, found.replicates))
     details = pd.DataFrame(
         [
-            (method, pair.row["pair_id"], pair.failures.get(method), pair.target_differences[method])
+            (
+                method,
+                pair.row["pair_id"],
+                pair.failures.get(method),
+                pair.target_differences[method],
+            )
             for method in methods
             for pair in judged
         ],
         columns=["method", "pair_id", "reason", "target_difference"],
-    ).astype({"method": "string", "pair_id": "string", "reason": "string", "target_difference": float})
+    ).astype(
+        {"method": "string", "pair_id": "string", "reason": "string", "target_difference": float}
+    )
     keys = details[["method", "pair_id"]]
     return Results(
         _record(key, screened, answers, columns, len(judged)),
