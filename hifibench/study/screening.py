@@ -51,7 +51,7 @@ def screen(key: Key, found: Iterable[tuple[str, Submission | None]]) -> Screened
             damaged.append(place)
     if foreign:
         raise InputError(
-            f"answers to another study, or the key was edited since they were given: {some(foreign)}"
+            f"answers to another study, or the key was edited after they came: {some(foreign)}"
         )
     if not distinct:
         raise InputError(f"every code is cut short or changed: {some(damaged)}")

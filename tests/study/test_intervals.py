@@ -4,15 +4,17 @@ import choix
 import numpy as np
 import pytest
 
+from hifibench.metrics.aggregate import Aggregate
 from hifibench.metrics.raters import Panel, bradley_terry, means
 
 
 def coverage(studies, raters, pairs, per_rater, seed=0):
-    """Of a mean rating, a share and a Bradley–Terry score, and of the mean with one-way draws.
+    """Of a mean rating, a share and a Bradley–Terry score, and of the mean by raters alone.
 
     Three methods are equally good on average, and raters and pairs each have their favourites.
+    Also returns the intervals' widths, as multiples of what the figures' true spread calls for.
     """
-    random, hits = np.random.RandomState(seed), []
+    random, rows = np.random.RandomState(seed), []
     who = np.repeat(np.arange(raters), per_rater)
     what = np.arange(len(who)) % pairs  # as lists deal them out
     for _ in range(studies):
@@ -24,16 +26,19 @@ def coverage(studies, raters, pairs, per_rater, seed=0):
             (means(panel, ratings)[0], 50),
             (means(panel, 100.0 * picks[:, :1], percent=True)[0], 100 / 3),
             (bradley_terry(panel, np.ones_like(picks), picks)[0], 0),
-            (means(Panel(who, who), ratings)[0], 50),
+            (Aggregate().estimate(ratings[:, 0], ratings[:, 0], who, who), 50),
         ]
-        hits.append([e.interval[0] <= truth <= e.interval[1] for e, truth in found])
-    return np.mean(hits, axis=0)
+        rows.append([np.subtract([e.value, *e.interval], truth) for e, truth in found])
+    errors, lows, highs = np.transpose(rows, (2, 0, 1))
+    widths = (highs - lows).mean(axis=0) / (2 * 1.96 * errors.std(axis=0))
+    return ((lows <= 0) & (highs >= 0)).mean(axis=0), widths
 
 
 def test_intervals_cover_the_truth():
-    *both, raters_alone = coverage(150, raters=20, pairs=20, per_rater=10)
-    assert all(0.92 <= share < 1 for share in both)
-    assert raters_alone < 0.9
+    covered, widths = coverage(150, raters=20, pairs=20, per_rater=10)
+    assert min(covered[:3]) >= 0.93
+    assert max(widths[:3]) < 1.6  # the pigeonhole bootstrap errs on the wide side
+    assert covered[3] < 0.9
 
 
 def test_each_replicate_is_choixs_fit_to_its_resample():
