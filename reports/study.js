@@ -91,6 +91,7 @@ function answer(index, number, value) {
   keep();
 }
 
+const isShortcut = (event) => event.ctrlKey || event.metaKey || event.altKey;
 const copyOf = (template) => $(template).content.firstElementChild.cloneNode(true);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
@@ -119,7 +120,9 @@ function slider({ index, trial }, number) {
   input.oninput = () => set(input.valueAsNumber);
   // A press on the hidden thumb changes nothing, and so fires no input.
   input.onpointerup = input.oninput;
-  input.onkeydown = (event) => /^[1-9]$/.test(event.key) && set(10 * event.key);
+  input.onkeydown = (event) => {
+    if (/^[1-9]$/.test(event.key) && !isShortcut(event)) set(10 * event.key);
+  };
   display(own.answers[index][number]);
   return box;
 }
@@ -204,7 +207,7 @@ $("trial").onsubmit = (event) => {
 };
 
 document.onkeydown = (event) => {
-  if (shownAt === null || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (shownAt === null || isShortcut(event)) return;
   if (event.key === "Enter") {
     event.preventDefault();
     if (!event.repeat) $("trial").requestSubmit();

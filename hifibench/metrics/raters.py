@@ -59,6 +59,9 @@ def means(panel: Panel, values: Array, percent: bool = False) -> list[Estimate]:
         if not units:
             found.append(Estimate(None, reason="no answer counts for it"))
         elif percent and value in (0, 100):
+            # Resamples would all be alike, and give a difference an interval of no width.
+            strays = np.random.RandomState(len(found)).binomial(units, 1 / (units + 2), REPLICATES)
+            replicates = np.abs(value - 100 * strays / units)
             found.append(Estimate(value, wilson_at_bound(value, units), replicates))
         else:
             found.append(Estimate(value, interval(replicates, units), replicates))

@@ -18,7 +18,7 @@ def notes(key: Key, screened: Screened, answers: Answers) -> list[str]:
     found = [_SIMULATED] * screened.simulated + [
         f"{len(kept):,} of {len(screened.raters):,} {who} count; by rules fixed beforehand, "
         f"{screened.excluded(INATTENTIVE):,} {INATTENTIVE}{hasty}.",
-        "Raters are resampled as well as groups of pairs."
+        "The intervals resample raters as well as groups of pairs."
         if answers.panel.units() >= MIN_GROUPS
         else f"A study's intervals and tests need {MIN_GROUPS} raters and as many groups of pairs.",
     ]
@@ -51,14 +51,16 @@ def statement(key: Key, screened: Screened, answers: Answers) -> str:
         else f"picked one of {options.choices} swaps, whose positions were balanced,"
     )
     pace = f", or took a median of under {options.min_seconds:g} s for an answer"
+    failures = f"more than {options.allowed_failures}" if options.allowed_failures else "any"
     sentences = [
         *[_SIMULATED] * screened.simulated,
-        f"We ran a user study with hifibench {version('hifibench')} on {len(key.pairs):,} pairs, "
-        f"drawn with seed {options.seed} from the protocol {key.protocol}.",
+        f"We {'simulated' if screened.simulated else 'ran'} a user study with hifibench "
+        f"{version('hifibench')} on {len(key.pairs):,} pairs, drawn with seed {options.seed} from "
+        f"the protocol {key.protocol}.",
         f"Each rater had up to {min(options.per_rater, options.pairs):,} pairs in a random order, "
         f"saw the real faces but no method's name, and {task} for {', '.join(options.ask)}.",
-        f"Raters were excluded if they failed more than {options.allowed_failures} of "
-        f"{options.checks} attention checks{pace * bool(options.min_seconds)}.",
+        f"Raters were excluded if they failed {failures} of {options.checks} attention checks"
+        f"{pace * bool(options.min_seconds)}.",
         *notes(key, screened, answers)[screened.simulated :],
     ]
     if options.design == "pick":

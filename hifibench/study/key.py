@@ -25,7 +25,7 @@ class Options(Settings):
     choices: int | None = Field(None, ge=2, le=9)
     checks: int = Field(3, ge=0)
     allowed_failures: int = Field(0, ge=0)
-    min_seconds: float = Field(0, ge=0)
+    min_seconds: float = Field(0.0, ge=0)
     seed: int = Field(0, ge=0)
 
 

@@ -12,7 +12,8 @@ from ..faces.face import Face, size_of
 from ..media.images import encode_image
 
 SIDE = 384
-_MARGIN = 1.6  # times the face's box, so that the seam and the hair show
+_MARGIN = 1.6  # times the face's box, so that the seam shows
+_LIFT = 0.06  # of the square, since the box leaves out the hair
 _TIME = 946_684_800  # any one that a zip file can hold
 
 
@@ -20,7 +21,7 @@ def portrait(pixels: Pixels, face: Face, *, synthetic: bool) -> bytes:
     """A square around the face, as JPEG. Swaps are cut around their target's face, all alike."""
     frame = np.array(size_of(pixels))
     side = min(_MARGIN * (face.box[2:] - face.box[:2]).max(), frame.max())
-    corner = (face.box[:2] + face.box[2:] - side) / 2
+    corner = (face.box[:2] + face.box[2:] - side) / 2 - (0, _LIFT * side)
     spare = frame - side  # where it is negative, the whole frame goes in the middle
     corner = np.where(spare < 0, spare / 2, corner.clip(0, spare.clip(0)))
     left, top, size = round(corner[0]), round(corner[1]), round(side)

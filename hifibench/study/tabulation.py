@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.arrays import Array
 from ..core.hashing import key_of
 from ..engine.tables import SUMMARY, SWEEPS
 from ..metrics.aggregate import Estimate
@@ -32,7 +33,7 @@ def tabulate(key: Key, screened: Screened) -> Results:
     answers, methods = collect(key, screened.kept), key.options.show
     judged = [key.pairs[pair] for pair in np.unique(answers.pairs)]
     signed = {
-        "pairs": {"count": len(judged)},
+        "pairs": {"kind": "those of a user study"},
         "study": key.study,
         "answers": key_of([rater.submission.model_dump() for rater in screened.kept]),
     }
@@ -44,12 +45,12 @@ def tabulate(key: Key, screened: Screened) -> Results:
             columns[name] = column = _column(aspect, statistic, signed, screened.simulated)
             if statistic != "bt":
                 per_pair[name] = by_pair.to_numpy().T.ravel()
-            for method, found, count in zip(methods, estimates, by_pair.count(), strict=True):
+            for method, found in zip(methods, estimates, strict=True):
                 own = key.methods[method]
                 defect = None if own.control or found.value is None else source_defect(own)
                 low, high = found.interval or (None, None)
-                # A method that was in fewer line-ups has lost nothing: the design chose them.
-                figure = found.value, low, high, count, count, column.signature, found.reason
+                # A method that is absent from a line-up has lost nothing: the design chose that.
+                figure = found.value, low, high, *[len(judged)] * 2, column.signature, found.reason
                 summary.append((method, name, *figure, defect))
                 if found.replicates is not None:
                     replicates.append((method, name, found.replicates))
@@ -82,7 +83,7 @@ def tabulate(key: Key, screened: Screened) -> Results:
     )
 
 
-def _figures(key: Key, answers: Answers, values: Any) -> Iterator[tuple[str, list[Estimate]]]:
+def _figures(key: Key, answers: Answers, values: Array) -> Iterator[tuple[str, list[Estimate]]]:
     if key.options.design == "rate":
         yield "rating", means(answers.panel, values)
     else:

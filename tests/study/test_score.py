@@ -60,6 +60,22 @@ def test_a_failed_swap_loses_its_line_up(picked, tmp_path):
         assert run.value(method, "identity_bt") == pytest.approx(strength, abs=1e-6)
 
 
+def test_a_unanimous_pick_leaves_some_doubt(picked, tmp_path):
+    liking = {"reddish": 3, "greenish": 2, "bluish": 1}.get
+    run = score(picked, tmp_path, *(code_of(picked, f"p{n}", liking) for n in range(10)))
+    found = compare(run).table.query("metric == 'realism_share'").iloc[0]
+    assert (found["difference"], found["ci_low"], found["verdict"]) == (-100, -100, "worse")
+    assert -80 < found["ci_high"] < -40
+
+
+def test_line_ups_of_two_are_ranked(tinted, tmp_path):
+    study, pick = tmp_path / "study", ("--design", "pick", "--choices", 2, "--pairs", 7)
+    hifibench("study", "make", tinted, "--out", study, *pick)
+    run = score(study, tmp_path / "run", code_of(study, "p", LIKING))
+    assert run.value("reddish", "identity_share") == 100
+    assert "100.0*" in report(run) and "fewer pairs" not in report(run)
+
+
 def test_agreement_is_counted_within_pairs(tinted, rated, tmp_path):
     run = score(rated, tmp_path, *(code_of(rated, f"p{n}", LIKING) for n in range(10)))
     found = {(r["column"], r["aspect"]): r for r in run.record.protocol["study"]["agreement"]}

@@ -97,6 +97,7 @@ def test_rating_by_keyboard_with_a_reload(tinted, visit, tmp_path):
     expect(page.locator("#consent")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_picking_on_a_phone(tinted, visit, tmp_path):
     study = made(tinted, tmp_path / "study", "--design", "pick")
     page = visit(study, "?list=2", **PHONE)
@@ -117,6 +118,7 @@ def test_picking_on_a_phone(tinted, visit, tmp_path):
     assert [run.value("reddish", f"{aspect}_share") for aspect in aspects] == [100, 0, 0]
 
 
+@pytest.mark.slow
 def test_sliders_on_a_phone_and_a_missing_picture(tinted, visit, tmp_path):
     study = made(tinted, tmp_path / "study")
     page = visit(study, **PHONE)
