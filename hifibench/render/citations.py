@@ -13,6 +13,8 @@ import yaml
 from ..core.errors import InputError
 from ..core.text import printable
 from ..results.agreement import signed_inputs
+from ..results.labelled import set_name, set_rows
+from ..results.lookup import ResultLookup
 from ..results.model import Results
 from ..weights.checkpoints import read_header
 
@@ -32,7 +34,7 @@ def bibtex(runs: Sequence[Results]) -> str:
         part = f"the {family.removesuffix('s')} {name}" + f" ({kind})" * (kind != name)
         keys = catalogue()[family].get(kind)
         if keys in (None, "yours"):
-            why = "a plug-in" if keys is None else "you supplied it"
+            why = "hifibench does not know its makers" if keys is None else "you supplied it"
             uncited[f"No entry for {part}: {why}."] = None
         for key in keys if isinstance(keys, list) else ():
             uses.setdefault(key, {})[part] = None
@@ -59,7 +61,7 @@ def _comment(text: str) -> str:
 def _parts(run: Results) -> Iterator[tuple[str, str, str]]:
     """The family, kind and name of each."""
     record = run.record
-    for kind in _kinds(record.protocol["dataset"]):
+    for kind in _datasets(run):
         yield "datasets", kind, kind
     if finder := signed_inputs(record).get("face finder"):
         yield "finders", finder["kind"], finder["kind"]
@@ -68,18 +70,19 @@ def _parts(run: Results) -> Iterator[tuple[str, str, str]]:
             yield "networks", column.network_kind, column.network
         yield "metrics", column.kind, name
     for name, method in record.methods.items():
-        if name in record.protocol.get("methods", {}):  # a labelled set's rows are its data
+        if method.kind != "items":  # a labelled set's rows are its data
             generator = method.kind == "checkpoint" and _generator(run, name)
             yield ("generators", generator, name) if generator else ("methods", method.kind, name)
 
 
-def _kinds(settings: Any) -> Iterator[str]:
-    """Of a dataset, and of those that it is made of."""
-    if isinstance(settings, dict) and isinstance(settings.get("kind"), str):
-        yield settings["kind"]
-    for value in settings.values() if isinstance(settings, dict) else settings:
-        if isinstance(value, dict | list):
-            yield from _kinds(value)
+def _datasets(run: Results) -> Iterator[str]:
+    """Its own kind, and the published sets that it gathers or has cut crops from."""
+    lookup, kind = ResultLookup(run), run.record.protocol["dataset"]["kind"]
+    yield kind
+    if kind in ("cross-dataset", "deepfakebench"):
+        yield from (set_name(lookup, row).partition(" ")[0] for row in set_rows(lookup))
+    if (signed_inputs(run.record).get("rules") or {}).get("aligned"):
+        yield "deepfakebench"
 
 
 def _generator(run: Results, name: str) -> str | None:
