@@ -1,4 +1,4 @@
-"""Whether a swap keeps the target's pose and expression, and takes the source's shape."""
+"""Whether a swap has the source's shape, and the target's pose, expression, light and gaze."""
 
 from typing import Literal
 
@@ -46,3 +46,24 @@ class ExpressionError(_CoefficientError):
 
     def values(self, swap: Array, source: Array, target: Array) -> Array:
         return self._between(swap, target)
+
+
+class LightingError(_CoefficientError):
+    title = "Lighting"
+    output = "lighting"
+
+    def values(self, swap: Array, source: Array, target: Array) -> Array:
+        return self._between(swap, target)
+
+
+class GazeError(PairMetric):
+    title = "Gaze"
+    output = "gaze"
+    higher_is_better = False
+    unit = "°"
+
+    network: str = "facemesh"
+
+    def values(self, swap: Array, source: Array, target: Array) -> Array:
+        sines = np.linalg.norm(np.cross(swap, target), axis=1)  # an arccosine is coarse near 0
+        return np.asarray(np.degrees(np.arctan2(sines, np.vecdot(swap, target))))

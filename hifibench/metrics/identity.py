@@ -1,4 +1,4 @@
-"""Whether a swap looks like its source to a face recogniser."""
+"""Whether a swap looks like its source, and unlike its target, to a face recogniser."""
 
 from typing import Literal
 
@@ -26,6 +26,27 @@ class IdSimilarity(PairMetric):
 
     def values(self, swap: Array, source: Array, target: Array) -> Array:
         return np.asarray(np.einsum("nd,nd->n", unit(swap), unit(source)))
+
+
+class IdLeakage(PairMetric):
+    title = "ID leakage"
+    output = "identity"
+    higher_is_better = False
+    decimals = 3
+
+    def values(self, swap: Array, source: Array, target: Array) -> Array:
+        return np.asarray(np.vecdot(unit(swap), unit(target)))
+
+
+class SourceLeakage(IdLeakage):
+    """What a perfect swap would leak, since a source resembles its target a little already."""
+
+    title = "Source's own leakage"
+    needs_sources = True
+    is_ranked = False
+
+    def values(self, swap: Array, source: Array, target: Array) -> Array:
+        return super().values(source, source, target)
 
 
 class IdRetrieval(NetworkMetric):

@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Array
 from .clip import ClipFeatures, ClipMetric
 
-_STILL_MOUTH = 0.01  # the deviation of its opening, in mouth widths, that landmarks' noise reaches
+_STILL_MOUTH = 0.015  # in mouth widths; the opening of a still mouth deviates by up to 0.012
 
 
 class _OfFlow(ClipMetric):
