@@ -41,8 +41,8 @@ def check_scores(run: Path, theirs: dict[str, float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scratch", type=Path)
-    parser.add_argument("--videos", type=int, default=8)
-    parser.add_argument("--length", type=int, default=400, help="frames; Celeb-DF's mean is 13 s")
+    parser.add_argument("--videos", type=int, default=12)
+    parser.add_argument("--length", type=int, default=400, help="frames of each")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--device", default="cpu", help="hifibench's; the script runs on the CPU")
     options = parser.parse_args()

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from ..cache.store import Cache
 from ..core.arrays import Array
@@ -95,6 +95,13 @@ class Dataset(Plugin):
     def names_people(self, pairs: Sequence[Pair]) -> bool:
         """Whether different identities can be trusted to be different people."""
         return True
+
+    def parts(self) -> Collection[str]:
+        """The names that --only and --skip may choose among."""
+        return ()
+
+    def with_parts(self, only: Collection[str], skip: Collection[str]) -> Self:
+        return self
 
     def resources(self) -> list[Weighted]:
         """What `weights fetch` should get for this dataset."""

@@ -21,7 +21,7 @@ def item_notes(plan: Plan, reasons: list[str | None]) -> list[str]:
 def _of_set(plan: Plan, frames: pd.DataFrame, prefix: str) -> list[str]:
     """Counted by label, since the fakes that are left out may be the hard ones."""
     items = frames.groupby(["label", "video"]).agg(
-        failed=("failed", "all"), content=("content", "last")
+        failed=("failed", "all"), content=("content", "sum")
     )
     notes = []
     if items["failed"].any():
@@ -30,7 +30,7 @@ def _of_set(plan: Plan, frames: pd.DataFrame, prefix: str) -> list[str]:
         half = plan.rules and plan.rules.faceless == "half"
         effect = "Each scores 0.5 at video level" if half else "They are left out"
         notes.append(f"{prefix}{lost} items are unreadable or show no face. {effect}.")
-    scored = items[~items["failed"]]
+    scored = items[~items["failed"] & ~items["content"].str.startswith("None")]  # which has no file
     if len(copies := scored[scored["content"].duplicated()].index.get_level_values("video")):
         notes.append(f"{prefix}Copies of other items, which count again: {some(copies)}.")
     return notes

@@ -15,7 +15,7 @@ from ..results.marks import Marks
 from ..results.model import Results
 from ..results.ranking import Entry, rank_among
 from ..results.sets import BySet, by_set
-from .rules import labelled_rules
+from .rules import labelled_data, labelled_rules
 from .table import BRACKETS, NULL, Cell, Table, number
 
 
@@ -109,7 +109,11 @@ def _notes(found: BySet) -> list[str]:
     about: dict[str, dict[str, None]] = {}
     for name, levels in found.items():
         for lookup in dict.fromkeys(e.lookup for own in levels.values() for e in own.values()):
-            for note in (*labelled_rules(lookup), *lookup.results.record.notes):
+            for note in (
+                f"On {labelled_data(lookup)}.",
+                *labelled_rules(lookup),
+                *lookup.results.record.notes,
+            ):
                 about.setdefault(note, {})[name] = None
     return [
         note if len(sets) == len(found) else f"{', '.join(sets)}: {note}"

@@ -1,21 +1,23 @@
 """What a labelled run scored, and how its frames became scores, in words."""
 
+from ..datasets.labelled.base import ALL
 from ..results.agreement import signed_inputs
-from ..results.labelled import is_cross, item_counts, set_name, set_rows
+from ..results.labelled import is_cross, is_ffpp, item_counts, set_name
 from ..results.lookup import ResultLookup
 
 
 def labelled_data(lookup: ResultLookup) -> str:
     pairs, dataset = lookup.results.pairs, lookup.results.record.protocol["dataset"]
     parts = []
-    for row in set_rows(lookup):
-        own, name = pairs[pairs["set"] == row] if is_cross(lookup) else pairs, set_name(lookup, row)
-        at = (
-            f" at {dataset['compression']}"
-            if name.startswith(("dfd ", "F")) or name == "dfd"
-            else ""
+    for row, own in pairs.groupby("set") if is_cross(lookup) else [(ALL, pairs)]:
+        name = set_name(lookup, str(row))
+        source = (
+            "a labelled set" + name.removeprefix("labelled")
+            if dataset["kind"] == "labelled"
+            else name
         )
-        parts.append(f"{item_counts(own)} from {name.replace('labelled', 'a labelled set')}{at}")
+        at = f" at {dataset['compression']}" if name == "dfd" or is_ffpp(lookup) else ""
+        parts.append(f"{item_counts(own)} from {source}{at}")
     return "; ".join(parts)
 
 
@@ -41,8 +43,10 @@ def labelled_rules(lookup: ResultLookup) -> list[str]:
     if has_videos:
         pooling = "mean" if rules["pooling"] == "mean" else "highest"
         sentences.append(f"A video's score is the {pooling} of its frames'.")
-    faceless = "is left out" if rules["faceless"] == "drop" else "scores 0.5 at video level"
-    return [
-        *sentences,
-        f"A frame that is unreadable or has no face is left out; an item with no other {faceless}.",
-    ]
+    drops = rules["faceless"] == "drop"
+    faceless = (
+        "so is an item that has no score"
+        if drops
+        else "an item that has no score takes 0.5 at video level"
+    )
+    return [*sentences, f"A frame that is unreadable or has no face is left out, and {faceless}."]

@@ -1,7 +1,6 @@
 """What the rows and columns of a labelled run stand for."""
 
 import json
-from pathlib import PurePosixPath
 
 import pandas as pd
 
@@ -31,6 +30,13 @@ def is_cross(lookup: ResultLookup) -> bool:
     return bool(lookup.results.record.protocol["dataset"]["kind"] == "cross-dataset")
 
 
+def is_ffpp(lookup: ResultLookup) -> bool:
+    """Whether the items are DeepfakeBench's crops of FaceForensics++."""
+    results = lookup.results
+    is_crops = results.record.protocol["dataset"]["kind"] == "deepfakebench"
+    return is_crops and bool(results.pairs["video"].str.startswith("FF-").any())
+
+
 def set_rows(lookup: ResultLookup) -> list[str]:
     """The rows that are a whole set each."""
     return list(lookup.methods) if is_cross(lookup) else [ALL]
@@ -43,7 +49,7 @@ def set_name(lookup: ResultLookup, row: str) -> str:
     dataset = lookup.results.record.protocol["dataset"]
     name, split = dataset["kind"], dataset.get("split")
     if name == "deepfakebench":
-        name = PurePosixPath(dataset["index"] or "").stem or dataset["name"] or name
+        name = lookup.results.pairs["set"].iloc[0]
         name = PUBLISHED[name][0] if name in PUBLISHED else name
     return str(name if split in (None, "val" if name == "ffiw" else "test") else f"{name} {split}")
 

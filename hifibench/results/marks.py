@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
-from ..datasets.labelled.base import ALL
 from ..metrics.aggregate import far_below_chance
 from ..metrics.metric import below_chance
-from .labelled import set_name, unit_of
+from .labelled import is_ffpp, set_name, unit_of
 from .lookup import Figure, ResultLookup, detects, terms
 from .model import ColumnRecord, MethodRecord
 
@@ -152,8 +151,7 @@ class Marks:
     def _includes_ffpp_training(self, column: ColumnRecord) -> bool:
         dataset = self._record.protocol["dataset"]
         splits = dataset.get("split"), column.settings.get("split")
-        is_crops = set_name(self._lookup, ALL).startswith(("FaceForensics", "FF-", "FaceShifter"))
-        return (dataset["kind"] == "ffpp" or is_crops) and "test" not in splits
+        return (dataset["kind"] == "ffpp" or is_ffpp(self._lookup)) and "test" not in splits
 
     @cached_property
     def _near_copies(self) -> dict[str, float]:

@@ -74,7 +74,7 @@ def test_faceless_videos_are_counted(videos, tmp_path, preset):
     assert "1 of 3 fake and 1 of 3 real items are unreadable or show" in results.record.notes[0]
     assert "wall" not in " ".join(results.details.query("method == 'a'")["reason"].dropna())
     text = hifibench.report(tmp_path / "run", format="md")
-    assert ("scores 0.5 at video level." in text) == (preset == "sbi")
+    assert ("takes 0.5 at video level" in text) == (preset == "sbi")
     assert not any(word in text for word in ("swap", "source", "pairs", "retrieval"))
 
 

@@ -1,11 +1,11 @@
 """Whichever published sets lie under one folder, each as a row of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator
@@ -21,6 +21,7 @@ from .published import CelebDf, Dfd, Dfdc, Dfdcp, Ffiw, Uadfv
 from .shipped import ShippedSet, folders_under, only_copy
 
 _Kind = Literal["celeb-df", "dfd", "dfdc", "dfdcp", "ffiw", "uadfv"]
+_Kinds = Annotated[tuple[_Kind, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _READERS: dict[str, type[ShippedSet]] = {
     "celeb-df": CelebDf,
     "dfd": Dfd,
@@ -32,11 +33,16 @@ _READERS: dict[str, type[ShippedSet]] = {
 
 
 class CrossDataset(LabelledSet):
-    # These must be there. By default, all that are.
-    sets: Annotated[
-        tuple[_Kind, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
-    ] = ()
+    sets: _Kinds = ()  # these must be there; by default, all that are
+    without: _Kinds = ()
     compression: Literal["raw", "c23", "c40"] = "c23"  # of DFD
+
+    def parts(self) -> Collection[str]:
+        return _READERS.keys()
+
+    def with_parts(self, only: Collection[str], skip: Collection[str]) -> Self:
+        settings = {"sets": tuple(only) or self.sets, "without": (*self.without, *skip)}
+        return self.model_copy(update=settings)
 
     @cached_property
     def _found(self) -> tuple[dict[str, LabelledSet], list[str]]:
@@ -44,7 +50,9 @@ class CrossDataset(LabelledSet):
         if self.people:
             raise InputError("dataset.people: sets name people differently, so run one on its own")
         root, notes = self.existing_folder(), list[str]()
-        kinds = [kind for kind in _READERS if kind in (self.sets or _READERS)]
+        kinds = [kind for kind in _READERS if kind in {*(self.sets or _READERS)} - {*self.without}]
+        if not kinds:
+            raise InputError("every set is left out")
         found = {kind: own for kind in kinds if (own := self._videos(kind, root, notes))}
         if not found and (found := self._crops(kinds, root)):
             notes.clear()

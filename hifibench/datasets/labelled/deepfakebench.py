@@ -95,7 +95,8 @@ class DeepfakeBench(LabelledSet):
                 crops = in_order({locate(p.parent.parent) / p.parent.name / p.name for p in listed})
                 # A video without crops stays in the table, as a failure.
                 files = tuple(map(MediaFile, crops or [self.folder / label / video / "000.png"]))
-                yield Item(f"{label}/{video}", files, bool(is_fake), label, _person(name, video))
+                person, slices = _person(name, video), {"set": name}
+                yield Item(f"{label}/{video}", files, bool(is_fake), label, person, slices)
 
     def _videos(self, split: dict[str, Any], path: Path) -> dict[str, Any]:
         if not split or not split.keys() <= {"raw", "c23", "c40"}:
