@@ -75,7 +75,7 @@ def load_mesh(path: Path) -> Forward:
         )
 
     try:
-        fits = np.isfinite(trial := mesh(np.zeros((1, _SIDE, _SIDE, 3), np.uint8))).all()
+        fits = bool(np.isfinite(trial := mesh(np.zeros((1, _SIDE, _SIDE, 3), np.uint8))).all())
     except (ValueError, RuntimeError):
         fits = False
     if not fits or len(trial) != 1:
