@@ -63,7 +63,9 @@ def _parts(run: Results) -> Iterator[tuple[str, str, str]]:
     record = run.record
     for kind in _datasets(run):
         yield "datasets", kind, kind
-    if finder := signed_inputs(record).get("face finder"):
+    finder = signed_inputs(record)["face finder"]
+    # A labelled set's frames are not read if its scores were made elsewhere.
+    if finder and any(column.network_kind != "scores" for column in record.columns.values()):
         yield "finders", finder["kind"], finder["kind"]
     for name, column in record.columns.items():
         if column.network and column.network_kind:

@@ -45,8 +45,8 @@ def worst_clips(
         for metric in chooser.over_time
     }
     scales = {}
-    for metric, own in values.items():
-        shown = np.concatenate([own[m][moment.clip] for m in moments for moment in moments[m]])
+    for metric, of in values.items():
+        shown = np.concatenate([of[m][moment.clip] for m in moments for moment in moments[m]])
         if len(shown := shown[~np.isnan(shown)]):
             low = shown.min() if lookup.columns[metric].higher_is_better else 0
             scales[metric] = float(low), float(shown.max())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import pandas as pd
 
@@ -32,7 +33,7 @@ def selected(run: Results, methods: Sequence[str] = (), columns: Sequence[str] =
         "columns": {name: record.columns[name] for name in needed},
         "notes": [note for note in record.notes if not note.startswith(of_others)],
     }
-    tables = {}
+    tables: dict[str, Any] = {}
     for field in fields(run):
         if isinstance(table := getattr(run, field.name), pd.DataFrame) and field.name != "pairs":
             kept = table["method"].isin(methods)

@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.cli import hifibench
+from support.faces import write_csv
+from support.labelled import celeb_df
 from support.simulated import simulated_run
 
+from hifibench import run
 from hifibench.render.api import cite
 from hifibench.render.citations import catalogue
 
@@ -34,6 +37,18 @@ def test_every_built_in_part_has_entries_or_says_that_it_has_none():
 def test_a_run_cites_what_it_used_once(folder):
     text = hifibench("cite", DEMO.with_name(folder), DEMO).out
     assert keys(text) == ["samaria1994orl", "zhang2016mtcnn", "king2009dlib", "li2021faceinpainter"]
+
+
+def test_a_labelled_run_cites_the_sets_that_it_found(tmp_path):
+    truth = celeb_df(tmp_path / "data")
+    rows = [{"path": name, "score": n} for n, (name, *_) in enumerate(truth)]
+    protocol = {
+        "dataset": {"kind": "cross-dataset", "root": tmp_path / "data"},
+        "networks": {"mine": {"kind": "scores", "files": write_csv(tmp_path / "s.csv", rows)}},
+        "metrics": {"auc": {"kind": "auc", "network": "mine"}},
+    }
+    text = cite(run(protocol))
+    assert keys(text) == ["li2020celebdf"] and "mine (scores): you supplied it" in text
 
 
 def test_a_bibliography_is_never_overwritten(tmp_path):
