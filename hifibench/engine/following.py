@@ -1,4 +1,4 @@
-"""Following one person through a clip, however far apart its frames are."""
+"""Following people through a clip, however far apart its frames are."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ _SAME_PERSON = 0.45  # a centred cosine between those of strangers and of one pe
 _SAME_PLACE = 0.15  # enough for a lone face that has stayed in its scene: a hand may cover it
 _UNCHANGED = 10  # grey levels between two tiny aligned faces
 _STILL = 6  # and between most of two outlines; portraits before one wall differ by 10 or more
+_NEAR = 0.3  # the overlap of boxes in one place
 _REMEMBERED = 4  # the first face, and the latest
 
 
@@ -29,8 +30,7 @@ class _Look:
 
     @cached_property
     def vector(self) -> Array:
-        with one_torch_thread():  # the workers have the other cores
-            return np.asarray(unit(_recogniser().forward(self.crop[None]))[0])
+        return _vector(self.crop)
 
 
 class Follower:
@@ -55,17 +55,59 @@ class Follower:
         assert self._last is not None
         looks = [_Look(Dlib.crop(pixels, face)) for face in faces]
         self._candidates = dict(zip(faces, looks, strict=True))
-        near = [n for n, face in enumerate(faces) if face.overlap(self._last) > 0.3]
+        near = [n for n, face in enumerate(faces) if face.overlap(self._last) > _NEAR]
         if len(near) == 1 and _change(looks[near[0]].crop, self._kept[-1].crop) < _UNCHANGED:
             return faces[near[0]]
         likeness = np.max([[a.vector @ b.vector for b in self._kept] for a in looks], axis=1)
-        stays = (
-            len(near) == len(faces) == 1
-            and self._scene is not None
-            and np.percentile(abs(green(outline(pixels)) - self._scene), 80) < _STILL
-        )
+        stays = len(near) == len(faces) == 1 and _is_still(self._scene, green(outline(pixels)))
         least = _SAME_PLACE if stays else _SAME_PERSON
         return faces[likeness.argmax()] if likeness.max() > least else None
+
+
+class Crowd:
+    """Everybody in a clip. People may come, go, return and change places."""
+
+    def __init__(self) -> None:
+        self._kept: list[list[Array]] = []  # each person's appearances
+        self._last: dict[int, Face] = {}  # of those who were in the frame before
+        self._scene: Array | None = None
+
+    def identify(self, pixels: Pixels, faces: Sequence[Face], vectors: Array) -> list[int]:
+        """A different person's number for each face, given their `appearances`."""
+        from scipy.optimize import linear_sum_assignment
+
+        scene = green(outline(pixels))
+        least = np.full((len(faces), len(self._kept)), _SAME_PERSON)
+        for person, last in self._last.items() if _is_still(self._scene, scene) else ():
+            near = [n for n, face in enumerate(faces) if face.overlap(last) > _NEAR]
+            if len(near) == 1:
+                least[near[0], person] = _SAME_PLACE
+        likeness = [[max(own @ seen for seen in kept) for kept in self._kept] for own in vectors]
+        margins = (np.reshape(likeness, least.shape) - least).clip(0)
+        matches = zip(*linear_sum_assignment(margins, maximize=True), strict=True)
+        known = {n: int(person) for n, person in matches if margins[n, person]}
+        self._last, self._scene = {}, scene
+        for n, face in enumerate(faces):
+            if (person := known.get(n, len(self._kept))) == len(self._kept):
+                self._kept.append([])
+            self._kept[person].append(vectors[n])
+            del self._kept[person][1 : 1 - _REMEMBERED]
+            self._last[person] = face
+        return list(self._last)
+
+
+def appearances(pixels: Pixels, faces: Sequence[Face]) -> Array:
+    """What `Crowd` tells people by. Workers can do this ahead of it, in any order."""
+    return np.array([_vector(Dlib.crop(pixels, face)) for face in faces])
+
+
+def _vector(crop: Array) -> Array:
+    with one_torch_thread():  # the workers have the other cores
+        return np.asarray(unit(_recogniser().forward(crop[None]))[0])
+
+
+def _is_still(before: Array | None, now: Array) -> bool:
+    return before is not None and bool(np.percentile(abs(now - before), 80) < _STILL)
 
 
 def _change(first: Array, second: Array) -> float:
