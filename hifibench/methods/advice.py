@@ -30,14 +30,14 @@ def why_nothing_matches(
         example = f"{first.video}.mp4" if first.in_clip else f"{first.pair_id}.png"
     held = some(stem + _suffix(str(file)) for stem, file in files.stems) or "no images or videos"
     text = f"{files.path}: no file is named after a pair, such as {example}; it holds {held}."
-    if pattern and FRAME in pattern and first.target.index is None:
+    if not pattern:
+        text += " In a name the target comes first, then the source."
+    elif FRAME in pattern and first.target.index is None:
         text += " These pairs are stills, and have no {frame}."
     if not (fitting := _fitting(files, pairs)):
-        return text + (
-            " In a name the target comes first, then the source. For other names, give a pattern "
-            "of {source}, {target}, {pair_id} and {frame}: "
-            + _setting(method, "src{source}_tgt{target}")
-        )
+        example = _setting(method, "src{source}_tgt{target}")
+        fields = "{source}, {target}, {pair_id} and {frame}"
+        return f"{text}\nFor other names, give a pattern of {fields}, as in {example}"
     if len(fitting) == 1:
         ((found, count),) = fitting.items()
         return (

@@ -42,12 +42,14 @@ def locate(crop: Pixels, target: FaceImage) -> Array | None:
     for starts in (scene.usual_places, scene.searched_places):
         fits = [scene.refined(start, _COARSE) for start in starts()]
         fit = max(fits, key=lambda fit: fit.agreement)
-        for side in scene.finer_sides(fit.matrix):
-            fit = scene.refined(fit.matrix, side)
+        middle, side = scene.finer_sides(fit.matrix)
+        rough = scene.refined(fit.matrix, middle)  # at which a generator's blur matters less
+        fit = scene.refined(rough.matrix, side)
         stretched = scene.refined(fit.matrix, side, _AFFINE)  # as a box that was made square is
         if 1 - stretched.agreement < 0.7 * (1 - fit.agreement):
             fit = scene.refined(stretched.matrix, side, _AFFINE)
-        if fit.agreement >= _AGREES and fit.strain <= _STRAIN and fit.doubt <= _DOUBT:
+        agrees = max(rough.agreement, fit.agreement) >= _AGREES
+        if agrees and fit.strain <= _STRAIN and fit.doubt <= _DOUBT:
             return fit.matrix
     return None
 

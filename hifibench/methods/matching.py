@@ -35,6 +35,8 @@ class ResultFiles:
         videos = {normal(pair.video) for pair in renamed if pair.video}
         named, numbered = self._by_pattern(pattern, videos) if pattern else self._as_usual(videos)
         _check_shift(self.path, renamed, named.keys())
+        if pattern and not pattern.endswith(FRAME):
+            _check_lengths(self.path, renamed, numbered)
         starts = _starts_of_clips(renamed, numbered) if first_frame is None else {}
         if first_frame is None:
             unsure = {video: own for video, own in numbered.items() if video not in starts}
@@ -136,6 +138,16 @@ def _starts_of_clips(pairs: Sequence[Pair], numbered: _Numbered) -> dict[str, in
         for video, own in numbered.items()
         if len(own) == max(own) - min(own) + 1 == lengths[video]
     }
+
+
+def _check_lengths(path: Path, pairs: Sequence[Pair], numbered: _Numbered) -> None:
+    """Frames at another rate are matched by content only if their names end in their numbers."""
+    for video, length in Counter(pair.video or "" for pair in pairs if pair.in_clip).items():
+        if (count := len(numbered.get(video, ()))) > length:
+            raise InputError(
+                f"{path}: {video} has {count:,} frames for a clip of {length:,}. To have them "
+                f"matched by content, save them as a video, or with {FRAME} last in their names"
+            )
 
 
 def _check_numbering(path: Path, pairs: Sequence[Pair], numbered: _Numbered) -> None:

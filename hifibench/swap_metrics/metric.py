@@ -13,6 +13,7 @@ from torchmetrics.utilities import dim_zero_cat, rank_zero_warn
 from ..core.arrays import Array, Pixels
 from ..core.errors import InputError
 from ..core.hashing import key_of
+from ..engine.checks.whole_frames import STRETCH
 from ..media.tensors import UNIT, as_pixels
 from .figures import Figures, figures_of
 from .ledger import read_batches, write_batch
@@ -22,7 +23,6 @@ from .seeing import Seer, apart_from_training
 Identities: TypeAlias = Sequence[str | int] | Tensor | Array
 
 _OTHER_RANGE = "From −1…1, pass (x + 1) / 2; from 0…255, x / 255; and clamp an unbounded output"
-_STRETCH = 0.04  # as a run allows
 
 
 class SwapMetrics(Metric):
@@ -161,7 +161,7 @@ def _people(identities: Identities | None, role: str, count: int) -> list[str]:
 
 def _check_aspect(swap: Pixels, target: Pixels) -> None:
     (height, width), (other_height, other_width) = swap.shape[:2], target.shape[:2]
-    if abs(np.log(width * other_height / (height * other_width))) > _STRETCH:
+    if abs(np.log(width * other_height / (height * other_width))) > STRETCH:
         raise InputError(
             f"swap is {width}×{height} and target {other_width}×{other_height}: a swap may have "
             "another resolution than its target, but not another aspect ratio"

@@ -133,6 +133,7 @@ def apart_from_training() -> Iterator[None]:
     try:
         with (
             torch.random.fork_rng(devices=[]),
+            torch.device("cpu"),
             torch.inference_mode(False),
             torch.no_grad(),
             torch.autocast("cpu", enabled=False),

@@ -112,6 +112,8 @@ def test_clips_as_videos_and_as_numbered_frames(tmp_path):
     assert pattern in refusal(dataset, tmp_path / "frames")
     videos = score(dataset, tmp_path / "videos", pattern="{source}2{target}")
     assert np.allclose(videos["smd2"], expected["smd2"], rtol=0.3)
+    save(tmp_path / "frames" / "bob2ann" / "f00004_v2.png", frames[0])
+    assert "4 frames for a clip of 3" in refusal(dataset, tmp_path / "frames", pattern=pattern)
 
 
 @pytest.mark.parametrize("method", ["step-*={}/*", "step-*={}/g*.pth", "ours={}/g100.pth"])

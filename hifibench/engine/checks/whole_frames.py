@@ -10,7 +10,7 @@ from ...faces.track import FaceTrack
 from ..jobs import ClipTask
 from ..plan import Plan
 
-_STRETCH = 0.04  # sides rounded to multiples of 16 stay within this
+STRETCH = 0.04  # sides rounded to multiples of 16 stay within this
 _CROP_SCALE = 1.2  # a swap's face is rarely this much larger or smaller than its target's
 _EARLY_PAIRS = 64
 
@@ -50,7 +50,7 @@ class WholeFrames:
         # A result on the source's frame is a whole frame, and is reported as exchanged.
         fits_source = (swaps.records["size"] == self._reals.records["size"][sources]).all(axis=1)
         likes = self._reals[targets], self._reals[np.where(fits_source, sources, targets)]
-        misshapen = np.min([abs(_aspect(swaps) - _aspect(real)) for real in likes], 0) > _STRETCH
+        misshapen = np.min([abs(_aspect(swaps) - _aspect(real)) for real in likes], 0) > STRETCH
         first, second = (_zoom(swaps) - _zoom(real) for real in likes)
         zooms = np.where(abs(first) < abs(second), first, second)
         return misshapen, np.where(swaps.ok, zooms, np.nan)
