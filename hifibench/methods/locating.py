@@ -149,7 +149,7 @@ class _Scene:
         grid = np.stack(np.meshgrid(np.arange(size[0]), np.arange(size[1])), axis=-1)
         points = transform(grid, invert(matrix))
         inside = ((points >= 0) & (points <= np.subtract(self._frame_size, 1))).all(axis=-1)
-        clear = cv2.erode(inside.astype(np.uint8), np.ones((7, 7), np.uint8), borderValue=(0,))
+        clear = cv2.erode(np.array(inside, np.uint8), np.ones((7, 7), np.uint8), borderValue=(0,))
         from_face = (transform(points, ARCFACE_CROP.matrix(self._face)) - _FACE[0]) / _FACE[1]
         return np.asarray(clear * ((np.linalg.norm(from_face, axis=-1) - 1) / _FADE).clip(0, 1))
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import PurePosixPath
-from typing import Any
 
 from ..core.errors import unknown
 from ..datasets.dataset import Pair
@@ -34,7 +33,7 @@ def normal(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def checked_pattern(pattern: Any) -> str:
+def checked_pattern(pattern: object) -> str:
     if not isinstance(pattern, str):
         raise ValueError('must be text. In YAML, quote one that starts with a brace: "{target}"')
     pattern = normal(pattern).replace("\\", "/").removeprefix("./")
