@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from heapq import nlargest
 
 from ..core.errors import InputError, some
 from ..datasets.dataset import Pair
@@ -53,7 +54,10 @@ def why_nothing_matches(
 def _fitting(files: ResultFiles, pairs: Sequence[Pair]) -> dict[str, int]:
     """With their counts of pairs: the best pattern, and its rivals that give pairs other files."""
     stems = [stem for stem, _ in files.stems]
-    read = Counter(patterns_behind(stems[:: 1 + len(stems) // _FILES_READ], pairs))
+    # Besides a spread of them, the likeliest of the first pair's: most may be of other pairs.
+    own = [names_of(pairs[0], field).clip for field in ("{target}", "{source}", "{pair_id}")]
+    likely = nlargest(_FILES_READ // 2, stems, key=lambda stem: sum(name in stem for name in own))
+    read = Counter(patterns_behind(likely + stems[:: 1 + len(stems) // _FILES_READ], pairs))
     matched: dict[str, dict[str, Frame]] = {}
     for pattern in sorted(read, key=lambda p: (-read[p], len(p)))[:_PATTERNS_TRIED]:
         for first_frame in (0, 1) if FRAME in pattern else (0,):
@@ -62,7 +66,11 @@ def _fitting(files: ResultFiles, pairs: Sequence[Pair]) -> dict[str, int]:
                 if len(frames) > len(matched.get(pattern, ())):
                     matched[pattern] = frames
     most = max([min(len(stems), len(pairs)) / 2, *map(len, matched.values())])
-    common = [pattern for pattern, frames in matched.items() if 2 * len(frames) > most]
+    common = [
+        pattern
+        for pattern, frames in matched.items()
+        if 2 * len(frames) > most and (len(frames) > 1 or len(stems) == 1 or _names_a_pair(pattern))
+    ]
     fitting: dict[str, int] = {}
     for pattern in sorted(
         [*filter(_names_a_pair, common)] or common, key=lambda p: (-len(matched[p]), len(p))

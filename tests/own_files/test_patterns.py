@@ -67,6 +67,13 @@ def test_no_guess_is_made_where_source_and_target_could_be_exchanged(folder, tmp
     assert "=a{source}-b{target}'" in message and "=a{target}-b{source}'" in message
 
 
+def test_the_pattern_is_found_among_many_files_of_other_pairs(folder, tmp_path):
+    for target in range(100):
+        (tmp_path / f"from-p{(target + 1) % 100:02d}-onto-p{target:02d}.png").touch()
+    message = refusal(folder | {"count": 3}, tmp_path)
+    assert message.endswith("pairs:\n--set 'methods.ours.pattern=from-{source}-onto-{target}'")
+
+
 def test_a_file_for_several_pairs_or_several_files_for_a_pair_are_refused(folder, tmp_path):
     write_results(tmp_path / "first", "{target}")
     assert "is ambiguous" in refusal(folder | {"partners": 2}, tmp_path, pattern="{target}")

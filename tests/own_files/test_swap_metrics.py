@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import cv2
+import lpips
 import numpy as np
 import pytest
 import torch
@@ -33,9 +34,17 @@ class Everything(Dlib):
 
     outputs = {
         **dict.fromkeys(("identity", "features", "shape", "expression", "lighting"), ALL),
-        "gaze": slice(0, 2),
+        "gaze": slice(0, 3),
         "fake": slice(0, 1),
     }
+
+
+def seeded_lpips(folder):
+    torch.manual_seed(0)
+    trunk = lpips.LPIPS(net="alex", pnet_rand=True, verbose=False).net.state_dict()
+    file = folder / "alexnet.pth"
+    torch.save({f"features.{key.partition('.')[2]}": v for key, v in trunk.items()}, file)
+    return {"files": file}
 
 
 def write_pairs(folder, named):
@@ -64,18 +73,22 @@ def write_pairs(folder, named):
     return write_csv(folder / "pairs.csv", rows), tensors | (identities if named else {})
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:torchvision")
 @pytest.mark.parametrize(("named", "swap_faces"), [(True, "find"), (False, "target")])
 def test_the_figures_are_those_of_a_run(tmp_path, named, swap_faces):
     kinds = "id_similarity id_retrieval frechet kid probe_auc shape_error expression_error auc"
+    kinds += " id_leakage lighting_error gaze_error"
     metrics = {kind: {"kind": kind, "network": "all"} for kind in kinds.split()} | LIGHT
     metrics |= {
         "means": {"kind": "id_retrieval", "network": "all", "gallery": "means"},
         "pose": {"kind": "pose_error", "network": "landmarks"},
         "blurred": {"kind": "smd2", "degradation": {"kind": "blur", "strength": 2}},
         "ssim": "background_ssim",
+        "lpips": "background_lpips",
         "overall": {"kind": "overall", "terms": {"means": 1, "pose": -2}},
     }
-    keys = {"networks": {"all": Everything(kind="dlib")}, "swap_faces": swap_faces}
+    networks = {"all": Everything(kind="dlib"), "lpips": seeded_lpips(tmp_path)}
+    keys = {"networks": networks, "swap_faces": swap_faces}
     table, batch = write_pairs(tmp_path, named)
     protocol = {"dataset": {"kind": "pairs", "table": table}, "metrics": metrics, **keys}
     run = hifibench.run(protocol, methods={"ours": tmp_path / "swaps"})
