@@ -127,9 +127,9 @@ def grid(
 
 def cite(runs: _Runs, out: _Out = None) -> None:
     """Give BibTeX for the datasets, networks, metrics and methods that a run used."""
-    from ..render import api
+    from .. import citations
 
-    _deliver(api.cite(*runs, out=out), "terminal", out)
+    _deliver(citations.cite(*runs, out=out), "terminal", out)
 
 
 def compare(

@@ -1,4 +1,4 @@
-"""`report`, `cite`, `compare`, `gate` and `write_baseline`, which the command line calls too."""
+"""`report`, `compare`, `gate` and `write_baseline`, which the command line calls too."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,6 @@ from ..results.selection import check_names
 from . import decisions, detectors
 from .across import across
 from .breakdown import examples, slice_tables
-from .citations import bibtex, holds_own_entries
 from .document import Document
 from .formats import choose_format, publish, write
 from .junit import junit as junit_xml
@@ -108,16 +107,6 @@ def report(
         pictures = Pictures(tabulator.lookup.results, root, moved) if shown else None
         document = _whole(tabulator, format, pictures)
     return publish(layout.apply(document), format, out)
-
-
-def cite(*runs: Run, out: str | Path | None = None) -> str:
-    """Return BibTeX for the datasets, networks, metrics and methods that some runs used."""
-    text = bibtex([_open(run) for run in runs])
-    if out is not None:
-        if holds_own_entries(Path(out).expanduser()):
-            raise InputError(f"{out} holds other entries, which would be lost; name another file")
-        write(out, text.encode())
-    return text
 
 
 def compare(

@@ -12,8 +12,7 @@ from support.labelled import celeb_df
 from support.simulated import simulated_run
 
 from hifibench import run
-from hifibench.render.api import cite
-from hifibench.render.citations import catalogue
+from hifibench.citations import catalogue, cite
 
 TESTS = Path(__file__).parents[1]
 DEMO = TESTS / "engine/formats/run-2"

@@ -1,4 +1,4 @@
-"""BibTeX for what a run used."""
+"""`cite`: BibTeX for what a run used."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,15 @@ from typing import Any
 
 import yaml
 
-from ..core.errors import InputError
-from ..core.text import printable
-from ..results.agreement import signed_inputs
-from ..results.labelled import set_name, set_rows
-from ..results.lookup import ResultLookup
-from ..results.model import Results
-from ..weights.checkpoints import read_header
+from .core.errors import InputError
+from .core.text import printable
+from .render.formats import write
+from .results.agreement import signed_inputs
+from .results.folder import load
+from .results.labelled import set_name, set_rows
+from .results.lookup import ResultLookup
+from .results.model import Results
+from .weights.checkpoints import read_header
 
 
 @cache
@@ -26,7 +28,17 @@ def catalogue() -> dict[str, Any]:
     return dict(content, entries={key: entry for entry, key in entries})
 
 
-def bibtex(runs: Sequence[Results]) -> str:
+def cite(*runs: Results | str | Path, out: str | Path | None = None) -> str:
+    """Return BibTeX for the datasets, networks, metrics and methods that some runs used."""
+    text = _bibtex([run if isinstance(run, Results) else load(run) for run in runs])
+    if out is not None:
+        if _holds_own_entries(Path(out).expanduser()):
+            raise InputError(f"{out} holds other entries, which would be lost; name another file")
+        write(out, text.encode())
+    return text
+
+
+def _bibtex(runs: Sequence[Results]) -> str:
     """Each entry once, under a comment that says what it is for."""
     uses: dict[str, dict[str, None]] = {}
     uncited: dict[str, None] = {}
@@ -45,8 +57,8 @@ def bibtex(runs: Sequence[Results]) -> str:
     return "\n".join(filter(None, ["".join(map(_comment, uncited)), *cited]))
 
 
-def holds_own_entries(path: Path) -> bool:
-    """Whether the file is a bibliography with more in it than `bibtex` would give again."""
+def _holds_own_entries(path: Path) -> bool:
+    """Whether the file is a bibliography with more in it than `cite` would give again."""
     text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
     for entry in catalogue()["entries"].values():
         text = text.replace(entry, "")
