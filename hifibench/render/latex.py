@@ -78,10 +78,10 @@ def latex(table: Table) -> str:
 
 
 def _heading_rows(table: Table, stacked: bool) -> list[list[Cell]]:
-    """Stacked, a heading's unit takes a line of their own."""
+    """Stacked, a heading's unit and direction take a line of their own."""
     if not stacked:
         return [table.headings]
-    texts = [re.sub(r" \([^()]*\)( [↑↓])?$", "", cell.text) for cell in table.headings]
+    texts = [re.sub(r"( \([^()]*\))?( [↑↓])?$", "", cell.text) for cell in table.headings]
     return [
         [
             replace(cell, text=text, under="")
