@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from ..cache.store import Cache
 from ..core.arrays import Array
@@ -13,11 +13,13 @@ from ..core.errors import InputError, some, unknown
 from ..core.files import children
 from ..core.plugins import Plugin
 from ..core.settings import Names, UserPath
-from ..faces.align import Points
 from ..faces.face import Face
 from ..media.frames import Frame
 from ..weights.catalogue import Weighted
 from .annotations import read_duplicates, read_landmarks
+
+if TYPE_CHECKING:
+    from ..faces.align import Points
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class Rules:
     face: Literal["all", "largest"]  # of all, a frame takes the highest score
     pooling: Literal["mean", "max"]  # of a video's probabilities
     faceless: Literal["drop", "half"]  # a video with no face to score
-    aligned: Points | None = None  # the frames are crops with the landmarks at these shares
+    aligned: "Points | None" = None  # the frames are crops with the landmarks at these shares
 
 
 @dataclass(frozen=True)

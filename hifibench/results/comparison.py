@@ -210,8 +210,8 @@ def _contrast(first: Side, second: Side, metric: str) -> Contrast:
         )
     before, after = a.estimate(), b.estimate()
     if before.value is None or after.value is None:
-        remark = f"Undefined on what both scored: {before.reason or after.reason}."
-        return Contrast(metric, None, None, n_dropped=expected, remark=remark)
+        why = f"Undefined on what both scored: {before.reason or after.reason}."
+        return Contrast(metric, None, None, n_dropped=expected, remark=why)
     found = difference(before, after, a.n_groups, (a, b))
     remark = "Too few groups for a test." if found.p is None else None
     # Two detectors' scores are on different scales.

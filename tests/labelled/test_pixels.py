@@ -90,9 +90,10 @@ def test_tables_do_not_hide_what_a_detector_found(videos, tmp_path):
 def test_examples_of_fakes_are_marked_and_can_be_cut_again(videos, tmp_path, monkeypatch):
     protocol = protocol_of({"kind": "labelled"}, {"d": blue(tmp_path / "d.onnx")})
     results = hifibench.run(protocol, data=videos)
+    assert "fake/b/wall.mp4_0000: <b>fake, no face" in hifibench.report(results, format="html")
     monkeypatch.setenv("HIFIBENCH_CACHE", str(tmp_path / "cache"))
     for row in results.thumbnails.query("example != 'failed'").to_dict("records"):
-        (picture,) = filter(None, Pictures(results, None).of(row))
+        (picture,) = filter(None, Pictures(results, None, {}).of(row))
         assert (b"AlgorithmicMedia" in picture) == row["pair_id"].startswith("fake")
 
 

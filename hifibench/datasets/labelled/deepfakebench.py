@@ -9,22 +9,13 @@ from typing import Any, Literal
 
 from ...core.errors import InputError, some, unknown
 from ...core.settings import UserPath, typed_name
-from ...faces.align import Points
+from ...faces.deepfakebench import DFB_POINTS
 from ...media.frames import MediaFile
 from ..dataset import Rules
 from .base import Item, LabelledSet, in_order, partial_note
 from .published import CelebDf, Dfd, Dfdc, Dfdcp, Uadfv
 from .shipped import ShippedSet, entries_of, folders_under
 
-# Upstream aligns five of dlib's landmarks, which lie elsewhere on the face than ours. This is
-# where MTCNN's fall in its crops, fitted on the London set by benchmarks/fit_dlib.py.
-DFB_POINTS: Points = (
-    (96.5, 126.6),
-    (159.1, 123.9),
-    (129.2, 158.3),
-    (103.9, 191.2),
-    (157.5, 189.0),
-)
 # By its name for each, ours and the reader of the set's own videos.
 PUBLISHED: dict[str, tuple[str, type[ShippedSet]]] = {
     "Celeb-DF-v2": ("celeb-df", CelebDf),
