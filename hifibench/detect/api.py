@@ -7,6 +7,7 @@ from ..cache.store import Cache
 from ..core.devices import resolve_device
 from ..core.errors import InputError, Problems
 from ..engine.plan import make_plan
+from ..media.frames import MediaFile
 from ..networks.network import Network
 from ..render.formats import write
 from ..results.folder import RECORD, load
@@ -60,8 +61,14 @@ def detect(
         if run:
             run.prepare(plan)
         rows = [run.applied(row) if run else row for row in score_files(plan, cache, device)]
+        scored = dict.fromkeys(row.file for row in rows if row.score and row.is_video)
+        cut_off = [
+            f"{file} is cut off or damaged, so only its first {length.frames:,} frames count."
+            for file in scored
+            if not (length := MediaFile(file.absolute()).length(cache)).whole
+        ]
     assert isinstance(chosen.dataset, Files)
-    findings = Findings(rows, _notes(chosen.dataset, run), run.name if run else None)
+    findings = Findings(rows, cut_off + _notes(chosen.dataset, run), run.name if run else None)
     if out is not None and suffix == ".html":
         write(out, as_page(findings, chosen, device))
     elif out is not None:

@@ -93,6 +93,13 @@ def test_the_page_stands_alone(folder, lender, checkpoint, tmp_path):
     assert not re.search("fake|real|<b>|src=|href=|url\\(", page, re.IGNORECASE)
 
 
+def test_a_video_that_is_cut_off_says_so(tmp_path, lender):
+    write_video(file := tmp_path / "t.mkv", [frame_of(0, n) for n in range(8)], x264="keyint=1")
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    found = detect(file, "mine", protocol=lender, frames=2)
+    assert found.rows[0].score and "t.mkv is cut off" in found.notes[0]
+
+
 def test_a_detector_that_gives_nan_gets_no_score(folder, planted):
     broken = nn.Sequential(planted, nn.Threshold(1e9, float("nan")))
     detectors = {"broken": Detector(broken, size=32), "sound": Detector(planted, size=32)}
