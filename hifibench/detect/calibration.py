@@ -76,7 +76,7 @@ class Calibration:
                     f"{frames} cannot be set against; leave out --frames"
                 )
         rules |= {"frames": frames} if frames else {}
-        shared = {key: own[key] for key in ("equalise", "precision") if key in own}
+        shared: dict[str, Any] = {key: own[key] for key in ("equalise", "precision") if key in own}
         return protocol.model_copy(
             update={"dataset": protocol.dataset.model_copy(update=rules), **shared}
         )

@@ -44,7 +44,7 @@ def _gradients(module: "nn.Module", output: slice, device: str, crop: Pixels) ->
     random, total = np.random.default_rng(0), np.zeros(crop.shape[:2], np.float32)
     for noise in _NOISE:
         noisy = (crop / 255 + random.normal(0, noise, crop.shape)).clip(0, 1).transpose(2, 0, 1)
-        with turn_on(device), torch.enable_grad():  # type: ignore[no-untyped-call]
+        with turn_on(device), torch.enable_grad():
             image = torch.tensor(noisy[None].copy(), dtype=torch.float32, device=device)
             score = module(image.requires_grad_())[:, output].sum()
             total += torch.autograd.grad(score, image)[0][0].abs().sum(0).cpu().numpy()
@@ -61,7 +61,7 @@ def _occlusions(forward: Forward, output: slice, crop: Pixels) -> Array:
         covered[square] = crop.mean(axis=(0, 1))
         total[square] += abs(forward(covered[None])[0, output][0] - whole)
         covers[square] += 1
-    return cv2.GaussianBlur(total / covers, (0, 0), max(crop.shape) / 25)
+    return np.asarray(cv2.GaussianBlur(total / covers, (0, 0), max(crop.shape) / 25))
 
 
 def overlaid(crop: Pixels, weights: Array) -> Pixels:

@@ -51,7 +51,12 @@ def _track_row(track: PersonTrack) -> list[Cell]:
 
 
 def _score_cells(score: Score | None) -> list[Cell]:
-    return [number(score and score.value, 3), number(score and score.log_odds, 2, sign="+")]
+    value, log_odds = _scores(score).values()
+    return [number(value, 3), number(log_odds, 2, sign="+")]
+
+
+def _scores(score: Score | None) -> dict[str, float | None]:
+    return {"score": score.value if score else None, "log_odds": score.log_odds if score else None}
 
 
 def as_csv(findings: Findings) -> bytes:
@@ -85,13 +90,10 @@ def as_json(findings: Findings) -> bytes:
 
 
 def _record(finding: Finding, findings: Findings) -> dict[str, Any]:
-    def scores(score: Score | None) -> dict[str, float | None]:
-        return {"score": score and score.value, "log_odds": score and score.log_odds}
-
     return {
         "file": str(finding.file),
         "detector": finding.detector,
-        **scores(finding.score),
+        **_scores(finding.score),
         "reason": finding.reason,
         "calibration": finding.share and {"run": findings.calibration, **asdict(finding.share)},
         "frames": len(finding.frames),
@@ -101,11 +103,11 @@ def _record(finding: Finding, findings: Findings) -> dict[str, Any]:
         "tracks": [
             {
                 "track": track.number,
-                **scores(track.score),
+                **_scores(track.score),
                 "frames": [
                     {
                         "frame": one.frame,
-                        **scores(one.score),
+                        **_scores(one.score),
                         "box": [round(side, 1) for side in one.face.box.tolist()],
                         "counts": one.counts,
                     }

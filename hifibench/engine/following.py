@@ -48,7 +48,8 @@ class Follower:
 
     def keep(self, pixels: Pixels, face: Face, alone: bool) -> None:
         self._last, self._scene = face, green(outline(pixels)) if alone else None
-        self._kept.append(self._candidates.pop(face, None) or _Look(Dlib.crop(pixels, face)))
+        known = self._candidates.pop(face, None)
+        self._kept.append(known or _Look(Dlib.crop(pixels, face)))
         del self._kept[1 : 1 - _REMEMBERED]
 
     def among(self, pixels: Pixels, faces: Sequence[Face]) -> Face | None:
