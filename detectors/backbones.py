@@ -7,6 +7,7 @@ import timm
 from efficientnet_pytorch import EfficientNet
 from efficientnet_pytorch.model import VALID_MODELS
 from efficientnet_pytorch.utils import url_map
+from timm.models.vision_transformer import VisionTransformer
 from torch import nn
 
 from hifibench.core.errors import InputError, unknown
@@ -16,11 +17,40 @@ from hifibench.weights.download import download
 from hifibench.weights.store import sha256
 from hifibench.weights.tensors import load_strictly, read_tensors
 
+from .trained import Design
 
-def classifier(backbone: str, size: int, pretrained: bool) -> nn.Module:
+_NORMS = nn.LayerNorm, nn.GroupNorm, nn.BatchNorm2d
+
+
+def classifier(design: Design, pretrained: bool) -> nn.Sequential:
     """From RGB in 0…1 to N×1 logits."""
+    scaling, network = _published(design.backbone, design.size, pretrained)
+    if design.blocks:
+        if not isinstance(network, VisionTransformer):
+            raise InputError(
+                f"blocks is for plain vision transformers; {design.backbone} is not one"
+            )
+        if design.blocks > len(network.blocks):
+            raise InputError(f"{design.backbone} has only {len(network.blocks)} blocks")
+        network.blocks = network.blocks[: design.blocks]
+    return nn.Sequential(scaling, network)
+
+
+def freeze_all_but_norms_and_head(detector: nn.Sequential) -> None:
+    """As GenD does (Yermakov et al. 2025), so that little of the pretraining can be forgotten."""
+    network: Any = detector[-1].requires_grad_(False)
+    norms = [part for part in network.modules() if isinstance(part, _NORMS)]
+    if not norms:
+        raise InputError("tune_only=norms: the backbone has no layer, group or batch norm")
+    head = network._fc if isinstance(network, EfficientNet) else network.get_classifier()
+    for part in (*norms, *(head if isinstance(head, tuple) else [head])):
+        part.requires_grad_()
+
+
+def _published(backbone: str, size: int, pretrained: bool) -> tuple[nn.Module, nn.Module]:
+    """The input's normalisation, and the network."""
     if backbone in VALID_MODELS:
-        return nn.Sequential(imagenet_normalisation(), _efficientnet(backbone, size, pretrained))
+        return imagenet_normalisation(), _efficientnet(backbone, size, pretrained)
     # Only timm's own names: it would take others for addresses or folders.
     if backbone not in (names := {*timm.list_models(), *timm.list_pretrained()}):
         raise InputError(unknown("backbone", backbone, {*names, *VALID_MODELS}))
@@ -31,7 +61,7 @@ def classifier(backbone: str, size: int, pretrained: bool) -> nn.Module:
     except (OSError, RuntimeError) as error:
         raise InputError(f"{backbone}: {error}") from None
     scaling = Normalise(config.mean, config.std) if config else imagenet_normalisation()
-    return nn.Sequential(scaling, network)
+    return scaling, network
 
 
 def _efficientnet(name: str, size: int, pretrained: bool) -> nn.Module:

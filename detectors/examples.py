@@ -67,7 +67,7 @@ def gather_examples(recipe: DetectorSettings, data: Path, cache: Cache, device: 
     plan = _plan(recipe, data, cache)
     pairs = training_pairs(plan.table.pairs, recipe.held_out)
     wanted = plan.pairs["pair_id"].isin([pair.pair_id for pair in pairs]).to_numpy()
-    crops, frames = _Crops(recipe.network, cache), plan.frames_of(wanted)
+    crops, frames = _Crops(recipe.example_design(), cache), plan.frames_of(wanted)
     extraction = Extraction(plan, cache, device, Options(), {"crops": crops})
     reals = extraction.see_reals(frames, {"crops": frames})
     swaps = extraction.see_swaps(wanted, {name: {"crops": wanted} for name in plan.swaps})

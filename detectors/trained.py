@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from hifibench.core.settings import Settings, UserPaths, validate
 from hifibench.faces.boxes import Square, UprightCrop
@@ -24,6 +24,7 @@ class Design(Settings):
     backbone: str
     size: int = Field(224, ge=32, le=1024)
     scale: float = Field(1.3, ge=0.5, le=4)  # the crop's side over the face's
+    blocks: PositiveInt | None = None  # keep only the first of a vision transformer's
 
     def crop(self) -> UprightCrop:
         return UprightCrop(Square(self.scale), (self.size, self.size))
@@ -49,5 +50,5 @@ class TrainedDetector(TorchNetwork):
         path = pick(files)
         header, tensors = read_checkpoint(path, "detector")
         design = validate(Design, header.settings, path)
-        network = classifier(design.backbone, design.size, pretrained=False)
+        network = classifier(design, pretrained=False)
         return design.crop(), Verdict(load_strictly(network, tensors, path)).eval()

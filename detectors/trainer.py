@@ -16,8 +16,8 @@ from hifibench.training.step import Step
 from hifibench.training.trainer import Trainer
 from hifibench.weights.checkpoints import Header
 
-from .backbones import classifier
-from .blending import recoloured, self_blend
+from .backbones import classifier, freeze_all_but_norms_and_head
+from .blending import MILD, recoloured, self_blend
 from .examples import Examples
 from .settings import DetectorSettings
 from .trained import KIND
@@ -29,10 +29,13 @@ class DetectorTrainer(Trainer[Tensor]):
     def __init__(self, recipe: DetectorSettings, examples: Examples, device: str) -> None:
         self.recipe, self.examples = recipe, examples
         torch.manual_seed(recipe.seed)  # finding faces draws numbers too, unless they are cached
-        network = classifier(recipe.network.backbone, recipe.network.size, recipe.pretrained)
+        network = classifier(recipe.network, recipe.pretrained)
+        if recipe.tune_only:
+            freeze_all_but_norms_and_head(network)
         network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        tuned = [parameter for parameter in network.parameters() if parameter.requires_grad]
         optimiser = torch.optim.AdamW(
-            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+            tuned, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
         )
         self.learner = Learner(network, optimiser, recipe.ema)
         self.learners = {"detector": self.learner}
@@ -49,10 +52,12 @@ class DetectorTrainer(Trainer[Tensor]):
             both = (
                 (real.pixels, self.examples.crops.image(fake).pixels)
                 if fake
-                else self_blend(real, step.random)
+                else self_blend(real, self.recipe.blending or MILD, step.random)
             )
             seed = step.random.integers(1 << 32)
             images += [_disturbed(face, np.random.default_rng(seed)) for face in both]
+        size = (self.recipe.network.size,) * 2
+        images = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
         return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2)
 
     def learn(self, batch: Tensor, step: Step) -> Mapping[str, Tensor]:
@@ -68,12 +73,12 @@ class DetectorTrainer(Trainer[Tensor]):
         return images[::2], images[1::2]
 
     def export(self, stage: str) -> tuple[Header, Mapping[str, Tensor]]:
-        design, people = self.recipe.network.model_dump(), tuple(self.examples.people)
+        design = self.recipe.network.model_dump(exclude_none=True)
         header = Header(
             role="detector",
             kind=KIND,
             settings=design,
-            trained_on=people,
+            trained_on=tuple(self.examples.people),
             trained_from=self.examples.origin,
         )
         return header, self.learner.average.state_dict()

@@ -1,4 +1,5 @@
-# An EfficientNet-B4 on the same real frames alone, with self-blended fakes.
+# An EfficientNet-B4 on the same real frames alone, self-blended with SBI's strengths.
 extends: detector
 network: {backbone: efficientnet-b4, size: 380}
 fakes: self-blended
+blending: {outline: hull}

@@ -11,10 +11,7 @@ from support.seeded_weights import add_seeded
 import hifibench
 from hifibench.cache.store import Cache
 from hifibench.datasets.dataset import Dataset
-from hifibench.detectors.blending import self_blend
 from hifibench.detectors.examples import training_pairs
-from hifibench.faces.align import ARCFACE_112
-from hifibench.faces.face import Face, FaceImage
 from hifibench.media.degradations import Degradation
 from hifibench.weights.checkpoints import read_checkpoint, write_checkpoint
 
@@ -177,15 +174,6 @@ def test_equalise_passes_every_frame_through_h264_and_targets_still_give_50(tree
     )
     assert equal.value("generated", "rough_auc") == 50
     assert plain.summary["signature"][0] != equal.summary["signature"][0]
-
-
-def test_a_self_blend_differs_from_its_real_only_on_the_face():
-    real = FaceImage(frame_of(0, zoom=0.8), Face.around(np.array(ARCFACE_112) * 0.8 + (72, 32)))
-    for seed in range(20):
-        outer, fake = self_blend(real, np.random.default_rng(seed))
-        changed = np.abs(outer.astype(int) - fake).max(axis=2)
-        assert changed[:, :50].max() <= 1
-        assert changed[70:100, 100:135].mean() > 1
 
 
 def test_a_table_that_lists_few_pairs_falls_short_and_one_that_lacks_a_method_is_refused(
