@@ -11,7 +11,7 @@ import typer
 
 from ..core.errors import InputError
 from ..core.text import printable
-from . import doctor, reports, scoring, stores, training
+from . import doctor, reports, scoring, stores, training, verify
 
 app = typer.Typer(
     help="A reproducible benchmark and forensics suite for face swapping.",
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 for command in (scoring.run, scoring.pairs, doctor.doctor, *reports.COMMANDS, *training.COMMANDS):
     app.command()(command)
+app.command()(verify.verify)
 app.add_typer(stores.weights, name="weights")
 app.add_typer(stores.cache, name="cache")
 

@@ -59,7 +59,9 @@ def run(
     from ..protocol.loading import select
     from ..render.terminal import print_results
 
-    loaded = resolve(protocol, data, _methods(method or []), map(parse_assignment, changes or []))
+    loaded = resolve(
+        protocol, data, named_paths(method or []), map(parse_assignment, changes or [])
+    )
     folder = out or Path("runs") / loaded.name
     chosen = select(loaded, only or [], skip or [])
     options = Options(device, batch_size, workers, _ranks(), cache)
@@ -95,7 +97,7 @@ def _ranks() -> "Ranks | None":
     return Ranks()
 
 
-def _methods(assignments: list[str]) -> dict[str, str]:
+def named_paths(assignments: list[str]) -> dict[str, str]:
     methods: dict[str, str] = {}
     for assignment in assignments:
         name, _, path = assignment.partition("=")

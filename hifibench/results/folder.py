@@ -10,7 +10,10 @@ import os
 import shutil
 from contextlib import suppress
 from dataclasses import replace
+from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow
@@ -20,7 +23,7 @@ from ..cache.store import Cache
 from ..core.errors import InputError
 from ..core.files import replacing, scratch_name, write_whole
 from .model import FORMAT_VERSION, THUMBNAIL_COLUMNS, Results, RunRecord
-from .paths import PathWriter, keep_places, located
+from .paths import PathWriter, is_path, keep_places, located
 
 RECORD = "run.json"
 TABLES = (
@@ -36,6 +39,10 @@ TABLES = (
 _WRITTEN = (*TABLES, "clips")  # which follows from the others, and so is never read
 _FILES = (("pairs", "source"), ("pairs", "target"), ("thumbnails", "swap_file"))
 _FINISHED = ".finished"
+
+
+class Altered(InputError):
+    """A run's tables are not those that it wrote."""
 
 
 def check_destination(folder: Path) -> None:
@@ -63,14 +70,17 @@ def save(
     paths = PathWriter(folder, results.record.protocol, data)
     scratch = folder / scratch_name()
     try:
+        digests = {}
         for name in _WRITTEN:
             with replacing(scratch / f"{name}.parquet") as file:
                 table = paths.table(getattr(results, name))
                 table.to_parquet(file, index=False, compression="zstd")
-        record = RunRecord.model_validate(paths.value(results.record.model_dump()))
+                digests[name] = sha256(file.read_bytes()).hexdigest()
+        content = results.record.model_dump() | ({"data": str(data.absolute())} if data else {})
+        record = RunRecord.model_validate(paths.value(content) | {"digests": digests})
         write_whole(scratch / RECORD, text := record.model_dump_json(indent=2).encode() + b"\n")
         if cache:
-            keep_places(paths.places, text, cache)
+            keep_places(paths.places, folder, text, cache)
         _move_into_place(folder)
         scratch.rename(folder / _FINISHED)
     finally:
@@ -90,11 +100,26 @@ def load(run_dir: str | Path) -> Results:
         record = RunRecord.model_validate(content)
     except (ValueError, KeyError, TypeError, ValidationError):
         raise InputError(f"{folder / RECORD}: not the record of a hifibench run") from None
-    tables = {name: _table(folder, name) for name in TABLES}
+    files = {name: _content(folder, name) for name in _WRITTEN}
+    if record.format > 2 or record.digests:
+        _check_digests(folder, files, record.digests)
+    tables = {name: _table(folder, name, files[name]) for name in TABLES}
     _add_newer_columns(tables)
     for name, column in _FILES if record.format > 1 else ():
         tables[name][column] = located(tables[name][column], folder, text)
     return Results(record, **tables, folder=folder)
+
+
+def relocated(results: Results, value: Any) -> Any:
+    """A part of a run's record, with its paths as they open on this machine."""
+    if isinstance(value, dict):
+        return {key: relocated(results, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [relocated(results, item) for item in value]
+    if not (results.folder and is_path(value)):
+        return value
+    record = _newest(results.folder, RECORD).read_bytes()
+    return str(Path(located(pd.Series([f"{value}/."]), results.folder, record)[0]))
 
 
 def _add_newer_columns(tables: dict[str, pd.DataFrame]) -> None:
@@ -107,14 +132,31 @@ def _add_newer_columns(tables: dict[str, pd.DataFrame]) -> None:
             tables["thumbnails"][column] = None
 
 
-def _table(folder: Path, name: str) -> pd.DataFrame:
+def _content(folder: Path, name: str) -> bytes | None:
     path = _newest(folder, f"{name}.parquet")
-    if name == "thumbnails" and not path.exists():  # deleted for the faces that it held
+    return path.read_bytes() if path.is_file() else None
+
+
+def _check_digests(folder: Path, files: dict[str, bytes | None], digests: dict[str, str]) -> None:
+    if altered := [
+        f"{name}.parquet"
+        for name, content in files.items()
+        if content is not None and sha256(content).hexdigest() != digests.get(name)
+    ]:
+        raise Altered(
+            f"{folder}: {', '.join(altered)} has been edited or damaged, or is from another run: "
+            f"it differs from the digest in {RECORD}. Get the original, or run the protocol again."
+        )
+
+
+def _table(folder: Path, name: str, content: bytes | None) -> pd.DataFrame:
+    if content is None and name == "thumbnails":  # deleted for the faces that it held
         return pd.DataFrame(columns=THUMBNAIL_COLUMNS)
     try:
-        return pd.read_parquet(path)
+        return pd.read_parquet(BytesIO(content or b""))
     except (OSError, pyarrow.ArrowException) as error:
-        raise InputError(f"{path}: {'damaged' if path.exists() else 'missing'}") from error
+        state = "missing" if content is None else "damaged"
+        raise Altered(f"{folder / name}.parquet: {state}") from error
 
 
 def _check_format(version: int, folder: Path) -> None:

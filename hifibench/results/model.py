@@ -11,7 +11,7 @@ from pydantic import BaseModel, field_validator
 from ..metrics.aggregate import Aggregate
 from .clips import clips_table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STATUSES = ("ok", "missing", "unreadable", "no_face", "mismatched", "excluded")
 ROLES = ("source", "target", "swap")
 THUMBNAIL_COLUMNS = [
@@ -84,6 +84,9 @@ class RunRecord(BaseModel):
     device: str
     timings: dict[str, float]  # seconds
     computed: dict[str, int]  # how many frames each stage saw that the cache could not answer for
+    # Formats 1 and 2 have neither.
+    data: str | None = None  # the dataset's folder
+    digests: dict[str, str] = {}  # the SHA-256 of each table's file
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from ..cache.table import CacheTable
 from ..core.files import cache_root
 
 _ELIDED = "…"
+_ANYWHERE = "places"
 _RELATIVE = ("./", "../")
 _HOMES = {"home", "users"}
 _START = re.compile(r"""(?<![^\s'"(])(?:/|[A-Za-z]:[/\\]|\\\\|\.\./)(?=\S)""")
@@ -126,17 +127,19 @@ class PathWriter:
         return enters_a_home or any(map(self._users.search, names))
 
 
-def keep_places(places: dict[str, str], record: bytes, cache: Cache) -> None:
+def keep_places(places: dict[str, str], folder: Path, record: bytes, cache: Cache) -> None:
     """So that the run with this run.json finds its files on this machine, wherever it is moved."""
     with suppress(OSError):  # a finished run is worth more than this
         table = _places_table(record, cache)
-        table.put("places", json.dumps(places).encode())
+        for key in str(_normal(folder)), _ANYWHERE:  # two runs can have the very same record
+            table.put(key, json.dumps(places).encode())
         table.flush()
 
 
 def located(paths: "pd.Series[str]", folder: Path, record: bytes) -> "pd.Series[str]":
     """Written paths as they open on this machine. Those that it does not know keep their `…`."""
-    places = json.loads(_places_table(record, Cache()).get("places") or "{}")
+    table = _places_table(record, Cache())
+    places = json.loads(table.get(str(_normal(folder))) or table.get(_ANYWHERE) or "{}")
 
     @remember
     def place(written: str) -> str:

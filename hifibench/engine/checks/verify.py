@@ -9,6 +9,7 @@ import numpy as np
 from ...cache.store import Cache
 from ...core.errors import InputError
 from ...faces.track import STATUSES
+from ...methods.method import SwapSet
 from ..extraction import Extracted, Extraction
 from .mismatches import Mismatches
 from .shifts import Shifts
@@ -23,6 +24,7 @@ class Verified:
     source_copies: int
     notes: list[str]
     read_others: bool  # files that no cache key covers have decided it
+    scored: SwapSet  # the method's, with any frames that were matched anew
 
 
 class Verifier:
@@ -34,7 +36,7 @@ class Verifier:
     def __call__(self, method: str, swaps: Extracted) -> Verified:
         plan, reals, notes = self._plan, self._extraction.reals.track, list[str]()
         if plan.table.labelling or plan.protocol.methods[method].is_control():
-            return Verified(swaps, 0, [], False)
+            return Verified(swaps, 0, [], False, plan.swaps[method])
         WholeFrames(plan, reals).check(method, swaps.track)
         found = self._mismatches.find(method, swaps)
         seen = partial(self._mismatches.outlines, swaps)
@@ -42,8 +44,8 @@ class Verifier:
         own = plan.swaps[method]
         if frames := {plan.table.pairs[row].pair_id: f for row, f in moved.items() if f}:
             keys = {**own.keys, **{name: f.content(self._cache) for name, f in frames.items()}}
-            matched = replace(own, keys=keys, stored={**(own.stored or {}), **frames})
-            swaps = self._extraction.see_instead(method, matched)
+            own = replace(own, keys=keys, stored={**(own.stored or {}), **frames})
+            swaps = self._extraction.see_instead(method, own)
             found = self._mismatches.find(method, swaps)
             notes.append(
                 "Frames are shifted, or of another length or frame rate, and were matched "
@@ -72,4 +74,5 @@ class Verifier:
             for row in moved
             for frame in (*plan.files_of(method, row), plan.table.pairs[row].target)
         )
-        return Verified(swaps, found.source_copies, notes, not all(f.is_video for f in files))
+        read_others = not all(file.is_video for file in files)
+        return Verified(swaps, found.source_copies, notes, read_others, own)
