@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import InputError
-from .scoring import _methods
+from .scoring import named_paths
 
 study = typer.Typer(help="Make and score a user study.", no_args_is_help=True)
 
@@ -97,7 +97,9 @@ def make(
     except UnicodeDecodeError:
         raise InputError(f"{consent}: not UTF-8 text; save it as that") from None
     wording = Wording(own, terms, return_to, completion)
-    key = make(load(run), out, options, wording, data, _methods(method or []), confirm_ffpp_terms)
+    key = make(
+        load(run), out, options, wording, data, named_paths(method or []), confirm_ffpp_terms
+    )
     log.info(
         "Wrote %s: %s on %d pairs, in %d lists. Keep %s, and keep it from raters.",
         out / SITE,
