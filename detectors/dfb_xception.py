@@ -5,17 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hifibench.faces.align import AlignedCrop
+from hifibench.faces.deepfakebench import DFB_POINTS
 from hifibench.networks.network import VERDICT, Crop, TorchNetwork
 from hifibench.weights.catalogue import Download, Weights, pick
 
 if TYPE_CHECKING:
     from torch import nn
 
-# Upstream aligns five of dlib's landmarks, which lie elsewhere on the face than ours. This is
-# where MTCNN's fall in its crops, fitted on the London set by benchmarks/fit_dlib.py.
-DFB_CROP = AlignedCrop(
-    ((96.5, 126.6), (159.1, 123.9), (129.2, 158.3), (103.9, 191.2), (157.5, 189.0)), (256, 256)
-)
+DFB_CROP = AlignedCrop(DFB_POINTS, (256, 256))
 
 
 class DfbXception(TorchNetwork):

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api import run as run
+    from .citations import cite as cite
     from .core.errors import InputError as InputError
     from .methods.function import Function as Function
     from .networks.module import Detector as Detector
+    from .qualitative import grid as grid
     from .render.api import compare as compare
     from .render.api import gate as gate
     from .render.api import report as report
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from .results.folder import load as load
     from .results.model import Results as Results
     from .swap_metrics.metric import SwapMetrics as SwapMetrics
+    from .verification import verify as verify
 
 IMPORTED_AT = time.time_ns()  # source that has changed since may not be what is running
 
@@ -28,9 +31,12 @@ _HOMES = {
     "run": ".api",
     "load": ".results.folder",
     "report": ".render.api",
+    "grid": ".qualitative",
+    "cite": ".citations",
     "compare": ".render.api",
     "gate": ".render.api",
     "write_baseline": ".render.api",
+    "verify": ".verification",
     "Results": ".results.model",
     "Function": ".methods.function",
     "Detector": ".networks.module",

@@ -60,7 +60,8 @@ def _readiness(name: str, part: Weighted, cache: Cache, device: str, needed: boo
             check_obtainable(part)
         files = locate(part)
         verified_digests(part, cache)
-        state = state_of(part, cache)[0] if part.weights else "ready"
+        own = "downloads on first use" if files is None else "ready"
+        state = state_of(part, cache)[0] if part.weights else own
         where = device_used(part, device)
     except InputError as error:
         return Finding(name, str(error), failed=needed)

@@ -11,7 +11,7 @@ import typer
 
 from ..core.errors import InputError
 from ..core.text import printable
-from . import doctor, reports, scoring, stores, training, verify
+from . import detect, doctor, reports, scoring, stores, training, verify
 
 app = typer.Typer(
     help="A reproducible benchmark and forensics suite for face swapping.",
@@ -20,7 +20,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (scoring.run, scoring.pairs, doctor.doctor, *reports.COMMANDS, *training.COMMANDS):
+for command in (
+    scoring.run,
+    scoring.pairs,
+    detect.detect,
+    doctor.doctor,
+    *reports.COMMANDS,
+    *training.COMMANDS,
+):
     app.command()(command)
 app.command()(verify.verify)
 app.add_typer(stores.weights, name="weights")

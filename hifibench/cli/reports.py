@@ -31,7 +31,7 @@ def report(
         typer.Option(
             metavar="NAME",
             help="hififace-1, hififace-2, faceinpainter-1, faceinpainter-3, summary, slices, "
-            "detectors, degradations, or protocol for a paragraph that states it.",
+            "detectors, degradations, cross-dataset, or protocol for a paragraph that states it.",
         ),
     ] = None,
     format: _Format = None,

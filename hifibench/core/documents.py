@@ -4,6 +4,7 @@ Every scalar is read as text and takes its type from the setting that receives i
 `no` stay what the user typed. No YAML constructor runs, so a document cannot name code.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
@@ -92,6 +93,8 @@ def parse_assignment(assignment: str) -> tuple[str, Any]:
     key, equals, value = assignment.partition("=")
     if not equals or not key.strip():
         raise InputError(f"--set {assignment}: expected KEY=VALUE")
+    if re.match(r"\{\w+\}", value):  # a pattern of names, which YAML would take for a mapping
+        return key.strip(), value
     return key.strip(), _parse(value, f"--set {key}", Path.cwd(), numbered=False)
 
 

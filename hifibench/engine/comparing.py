@@ -52,12 +52,12 @@ class Comparer(Extractor):
         reference = self._shared(moments[0].target_row, lambda: self._reference(moments))
         if all(moment.swap is moment.target for moment in moments):
             return np.concatenate([reference.row, reference.row])
-        swaps = [_like(moment.swap, moments[0].target) for moment in moments]
+        swaps = [at_size_of(moment.swap, moments[0].target) for moment in moments]
         return np.concatenate([reference.measure(swaps), reference.row])
 
     def _reference(self, moments: Sequence[Moment]) -> Reference:
         assert self._refer is not None
-        targets = [_like(moment.target, moments[0].target) for moment in moments]
+        targets = [at_size_of(moment.target, moments[0].target) for moment in moments]
         if self._equalise:  # as the swaps have been
             targets = [h264(pixels, self._equalise) for pixels in targets]
         return self._refer(targets, moments[0].box)
@@ -77,7 +77,7 @@ class Comparer(Extractor):
         return shared.result()
 
 
-def _like(pixels: Pixels, target: Pixels) -> Pixels:
+def at_size_of(pixels: Pixels, target: Pixels) -> Pixels:
     if pixels.shape == target.shape:
         return pixels
     kernel = cv2.INTER_AREA if pixels.size > target.size else cv2.INTER_CUBIC

@@ -19,6 +19,7 @@ from .plan import Plan
 from .summaries import RealSummary, SwapSummary
 from .thumbnails import JPEG, Thumbnail
 from .values import unpack
+from .views import view_examples
 
 EXAMPLES = 4  # of each method's best, worst and failed pairs
 
@@ -29,6 +30,7 @@ def examples_table(
     """Their pictures go to the cache, and into the table only if the protocol asks."""
     methods = () if plan.protocol.thumbnails is False else measured.swaps
     chosen = [(m, *example) for m in methods for example in _choose(plan, record, samples, m)]
+    chosen += view_examples(plan, record, samples)
     pairs = np.zeros(len(plan.pairs), bool)
     pairs[[index for _, index, _, _ in chosen]] = True
     places = _places(plan, plan.frames_of(pairs), measured.reals.device, cache)

@@ -45,7 +45,8 @@ def protocol_of(
             f"{run.folder or 'the run'} was not made from a dataset that is known here"
         )
     dataset, root = document["dataset"], data or relocated(run, run.record.data)
-    document["dataset"] = _under(data, dataset) | ({"root": root} if root else {})
+    found = {"root": root} if root and Path(root).is_dir() else {}  # some sets need no folder
+    document["dataset"] = _under(data, dataset) | found
     rows = document["methods"]
     for name in moved.keys() - rows.keys():
         raise InputError(f"--method: {unknown('method', name, rows)}")

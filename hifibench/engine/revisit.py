@@ -18,7 +18,7 @@ from ..results.model import Results
 from .batch import Batch, Sample
 from .checks.verify import Verifier
 from .clips import Clip
-from .comparing import _like as at_size_of
+from .comparing import at_size_of
 from .extraction import Extraction
 from .extractors import Extractor
 from .jobs import ClipTask

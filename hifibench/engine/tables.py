@@ -9,13 +9,12 @@ import pandas as pd
 
 from ..cache.store import Cache
 from ..core.hashing import key_of
-from ..metrics.metric import DerivedMetric, Score
 from ..results.marks import source_defect
 from ..results.model import RunRecord
 from .examples import examples_table
 from .measure import Measurements
 from .plan import Plan
-from .scoring import MetricResult
+from .scoring import MetricResult, with_derived
 from .signatures import Column
 
 _FIGURES = {"value": float, "ci_low": float, "ci_high": float, "n_expected": int, "n_scored": int}
@@ -131,22 +130,8 @@ def _judged(
 def _summary_results(
     plan: Plan, found: Mapping[tuple[str, str], MetricResult]
 ) -> dict[str, MetricResult]:
-    """One method's results in the protocol's order, with those that derive from others."""
-    results = {}
-    for name, metric in plan.protocol.metrics.items():
-        if not isinstance(metric, DerivedMetric):
-            results[name] = found[name, ""]
-            continue
-        inputs = {term: found[term, ""] for term in metric.inputs()}
-        thinnest = min(inputs.values(), key=lambda result: result.score.n_scored)
-        estimate = metric.combine(
-            {term: c.score.estimate for term, c in inputs.items()}, thinnest.n_groups
-        )
-        defects = dict.fromkeys(c.score.defect for c in inputs.values() if c.score.defect)
-        defect = " ".join(defects) if defects and estimate.value is not None else None
-        score = Score(estimate, thinnest.score.n_scored, defect=defect)
-        results[name] = MetricResult(score, thinnest.n_expected, thinnest.n_groups)
-    return results
+    measured = {name: found[name, ""] for name in plan.protocol.measured()}
+    return with_derived(plan.protocol.metrics, measured)
 
 
 def _row(method: str, metric: str, result: MetricResult, signature: str) -> tuple[Any, ...]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from ..core.arrays import Array
+from ..core.modules import evaluating
 from ..core.settings import explained
 from .declared import DeclaredInput, DeclaredVerdict
 from .network import VERDICT, Model, Network
@@ -50,13 +51,8 @@ class Detector(DeclaredInput, DeclaredVerdict, Network):
         like = next(self.module.parameters(), torch.empty(0))
 
         def forward(crops: Array) -> Array:
-            modes = {part: part.training for part in self.module.modules()}
-            try:
-                with torch.no_grad():
-                    output = self.module.eval()(torch.from_numpy(self.prepare(crops)).to(like))
-            finally:
-                for part, training in modes.items():
-                    part.training = training
+            with evaluating(self.module):
+                output = self.module(torch.from_numpy(self.prepare(crops)).to(like))
             values = output.float().cpu().numpy().reshape(len(crops), -1)
             second_of_two = self.fake_index is None and values.shape[1] == 2
             return (self.model_copy(update={"fake_index": 1}) if second_of_two else self).verdict(

@@ -145,11 +145,14 @@ def select(protocol: Protocol, only: Iterable[str], skip: Iterable[str]) -> Prot
     if sweep:
         swept = tuple(name for name in sweep.metrics if name in metrics)
         sweep = sweep.model_copy(update={"metrics": swept}) if swept else None
-    return protocol.model_copy(update={"methods": methods, "metrics": metrics, "sweep": sweep})
+    parts = protocol.dataset.parts()
+    dataset = protocol.dataset.with_parts(*(sorted(own & {*parts}) for own in (wanted, unwanted)))
+    chosen = {"dataset": dataset, "methods": methods, "metrics": metrics, "sweep": sweep}
+    return protocol.model_copy(update=chosen)
 
 
 def _expand(protocol: Protocol, names: Iterable[str], flag: str) -> set[str]:
-    direct = {*protocol.methods, *protocol.metrics}
+    direct = {*protocol.methods, *protocol.metrics, *protocol.dataset.parts()}
     found = set()
     for name in [names] if isinstance(names, str) else names:
         users = {key for key, metric in protocol.measured().items() if metric.network == name}

@@ -84,7 +84,7 @@ def picked(
 def across(lookup: ResultLookup, chooser: Chooser, pictures: Pictures | None) -> list[Across]:
     """Only the views whose pairs the run listed: merged runs may dispute other pairs."""
     methods, names = lookup.contenders, lookup.results.pairs["pair_id"]
-    if pictures is None or len(methods) < 2 or not pictures.lists("compared"):
+    if lookup.is_labelled or len(methods) < 2 or not (pictures and pictures.lists("compared")):
         return []
     views = []
     for pick in ("random", "disputed")[: 1 + bool(chooser.orderings)]:

@@ -23,6 +23,7 @@ from ..results.selection import check_names
 from . import decisions, detectors
 from .across import across
 from .breakdown import examples, slice_tables
+from .cross_dataset import cross_table
 from .document import Document
 from .formats import choose_format, publish, write
 from .junit import junit as junit_xml
@@ -77,9 +78,10 @@ def report(
     format, opened = choose_format(format, out), [_open(run) for run in runs]
     if not opened:
         raise InputError("report needs a run")
-    if table not in (None, "protocol", *_TABLES, *layouts()):
+    papers = [*layouts(), "cross-dataset"]
+    if table not in (None, "protocol", *_TABLES, *papers):
         raise InputError(
-            f"--table: {unknown('table', str(table), ['protocol', *_TABLES, *layouts()])}"
+            f"--table: {unknown('table', str(table), ['protocol', *_TABLES, *papers])}"
         )
     root = None if data is None else Path(data).expanduser().absolute()
     if root and not root.is_dir():
@@ -88,10 +90,14 @@ def report(
     for name, path in moved.items():
         if not path.exists():
             raise InputError(f"--method {name}: {path} does not exist")
-    if quoted and table not in layouts():
-        raise InputError(f"--quoted needs a paper's --table: {', '.join(layouts())}")
+    if quoted and table not in papers:
+        raise InputError(f"--quoted needs a paper's --table: {', '.join(papers)}")
     layout = Layout(_names(rows), _names(columns), caption, label, intervals, format == "latex")
-    if table in layouts():
+    if table == "cross-dataset":
+        if rows or columns:
+            raise InputError("--table cross-dataset takes neither --row nor --column")
+        document = Document(table, [cross_table(opened, quoted)])
+    elif table in layouts():
         document = Document(table, _paper_tables(opened, table, quoted, layout))
     elif table:
         tabulator = layout.tabulator(merge(opened))
@@ -202,7 +208,7 @@ def _whole(tabulator: Tabulator, format: str, pictures: Pictures | None) -> Docu
             plots.degradation_curves,
         ):
             yield from draw(lookup)
-        for steps in series.find_series(lookup.methods).values():
+        for steps in series.find_series(() if lookup.is_labelled else lookup.methods).values():
             yield from plots.step_curves(lookup, steps)
 
     tables = [] if format == "pdf" else [tabulator.summary()]
@@ -243,6 +249,8 @@ def _slices(tabulator: Tabulator) -> Table:
 
 def _series(runs: list[Results], names: list[str]) -> dict[str, int] | None:
     """The series that a pattern names or, if no method is named, the only one in a run."""
+    if ResultLookup(runs[0]).is_labelled:  # its rows are data, whatever they are called
+        return None
     methods = [name for run in runs for name in run.record.methods]
     if len(names) == 1 and "*" in names[0] and names[0] not in methods:
         return series.steps_of(merge(runs).record.methods, names[0])

@@ -13,15 +13,9 @@ from ..results.lookup import PairValues, ResultLookup, detects
 from ..results.model import ROLES
 from ..results.pictures import Pictures
 from ..results.slices import OF_FRAMES, slices
+from .across import FAILURES
 from .summary import Shown, Tabulator, caption, title
 from .table import BRACKETS, Cell, Table, number
-
-_STATUSES = {
-    "missing": "missing",
-    "unreadable": "unreadable",
-    "no_face": "no face found",
-    "mismatched": "not of its target",
-}
 
 
 @dataclass(frozen=True)
@@ -113,12 +107,13 @@ def examples(
     """By method and heading. Controls have nothing to show."""
     found: dict[str, dict[str, list[Example]]] = {}
     names = lookup.results.pairs["pair_id"].to_numpy()
-    rows = lookup.results.thumbnails.to_dict("records")
-    for row in sorted(rows, key=lambda row: ("best", "worst", "failed").index(row["example"])):
+    kinds = "best", "worst", "failed"
+    rows = [row for row in lookup.results.thumbnails.to_dict("records") if row["example"] in kinds]
+    for row in sorted(rows, key=lambda row: kinds.index(row["example"])):
         if lookup.methods[method := row["method"]].control:
             continue
         index = int(np.argmax(names == row["pair_id"]))
-        heading, text = "Failed", _STATUSES.get(lookup.statuses(method)[index], "")
+        heading, text = "Failed", FAILURES.get(lookup.statuses(method)[index], "")
         if row["example"] != "failed":
             column = lookup.columns[row["metric"]]
             by = f"the score of {column.network}" if detects(column) else caption(column)

@@ -7,6 +7,7 @@ from ..metrics.bootstrap import REPLICATES
 from ..results.agreement import signed_inputs
 from ..results.lookup import ResultLookup, detects, terms
 from ..results.model import ColumnRecord
+from ..results.timelines import counted
 from .rules import labelled_data, labelled_rules
 
 _DATASETS = {
@@ -79,7 +80,7 @@ def statement(lookup: ResultLookup) -> str:
     if lookup.is_labelled:
         data, faces = labelled_data(lookup), labelled_rules(lookup)
     else:
-        data = f"{len(pairs):,} pairs from {_dataset(protocol['dataset'])}"
+        data = f"{counted(pairs)} from {_dataset(protocol['dataset'])}"
         faces = [f"Faces are found by {signed['face finder']['kind'].upper()}{reused}."]
     sentences = [
         f"We evaluate with hifibench {record.hifibench} (protocol {protocol['name']}, signature "

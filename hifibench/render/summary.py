@@ -5,11 +5,12 @@ from functools import cache
 from typing import Literal
 
 from ..metrics.bootstrap import MIN_GROUPS
-from ..results.labelled import is_cross, item_counts
+from ..results.labelled import is_cross, item_counts, unit_of
 from ..results.lookup import ResultLookup
 from ..results.marks import Marks
 from ..results.model import ColumnRecord
 from ..results.ranking import Ranking, rank
+from ..results.timelines import counted
 from .table import BRACKETS, NULL, Cell, Table, number
 
 
@@ -58,7 +59,7 @@ def caption(column: ColumnRecord) -> str:
 def scope(lookup: ResultLookup) -> str:
     pairs, name = lookup.results.pairs, lookup.results.record.protocol["name"]
     groups = pairs["group"].nunique()
-    size = item_counts(pairs) if lookup.is_labelled else f"{len(pairs):,} pairs"
+    size = item_counts(pairs) if lookup.is_labelled else counted(pairs)
     return f"{name}, {size} in {groups:,} group{'s' * (groups != 1)}"
 
 
@@ -102,11 +103,13 @@ class Tabulator:
         if self.lookup.is_labelled:
             needs = f"No intervals or tests: they need {MIN_GROUPS} groups of each label."
             return [BRACKETS if bracketed else needs, *self.lookup.results.record.notes]
+        retrieves = any(column.kind == "id_retrieval" for column in self.lookup.columns.values())
+        fate = "misses in ID retrieval, and are left out elsewhere" if retrieves else "left out"
         return [
             BRACKETS
             if bracketed
             else f"No intervals or tests: they need per-pair values in {MIN_GROUPS} groups.",
-            *["Unscored pairs are misses in ID retrieval, and are left out elsewhere."] * partial,
+            *[f"Unscored {unit_of(self.lookup)} are {fate}."] * partial,
             *self.lookup.results.record.notes,
         ]
 

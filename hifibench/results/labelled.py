@@ -7,12 +7,13 @@ import pandas as pd
 from ..datasets.labelled.base import ALL
 from ..datasets.labelled.deepfakebench import PUBLISHED
 from .lookup import ResultLookup
+from .timelines import unit
 
 
 def unit_of(lookup: ResultLookup, metric: str | None = None) -> str:
     """What a row's counts, or a figure's, are of."""
     if not lookup.is_labelled:
-        return "pairs"
+        return unit(lookup.results.pairs)
     column = lookup.columns.get(metric or "")
     return "videos" if column and column.settings.get("level") == "video" else "frames"
 

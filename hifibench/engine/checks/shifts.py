@@ -84,8 +84,10 @@ class Shifts:
         pair, result = self._plan.table.pairs[rows[0]], next(filter(None, results.values()), None)
         if not (pair.in_clip and result):
             return False
-        length, whole = (len(sequence_of(f, self._cache)[0]) for f in (result, pair.target))
-        return length in (whole, self._clip_lengths[pair.video])
+        own, whole = (sequence_of(f, self._cache)[0] for f in (result, pair.target))
+        if not {frame.file for frame in own} >= {f.file for f in results.values() if f}:
+            return all(results.values())  # a pattern has put their numbers elsewhere
+        return len(own) in (len(whole), self._clip_lengths[pair.video])
 
     @cached_property
     def _clip_lengths(self) -> Counter[str | None]:

@@ -35,7 +35,7 @@ class Verifier:
 
     def __call__(self, method: str, swaps: Extracted) -> Verified:
         plan, reals, notes = self._plan, self._extraction.reals.track, list[str]()
-        if plan.table.labelling or plan.protocol.methods[method].is_control():
+        if plan.protocol.methods[method].is_control():
             return Verified(swaps, 0, [], False, plan.swaps[method])
         WholeFrames(plan, reals).check(method, swaps.track)
         found = self._mismatches.find(method, swaps)
