@@ -82,6 +82,12 @@ metrics:
   probe_auc: none
   shape_error: none
   smd2: [li2021faceinpainter]  # which brought it to face swapping
+  # A user study rates the aspects of its Table 4.
+  attribute_rating: [li2021faceinpainter]
+  boundary_rating: [li2021faceinpainter]
+  identity_rating: [li2021faceinpainter]
+  occlusion_rating: [li2021faceinpainter]
+  realism_rating: [li2021faceinpainter]
   tg_id: [tzaban2022stitch]
   tl_id: [tzaban2022stitch]
   tpr: none

@@ -11,7 +11,7 @@ import typer
 
 from ..core.errors import InputError
 from ..core.text import printable
-from . import detect, doctor, reports, scoring, stores, training, verify
+from . import detect, doctor, reports, scoring, stores, study, training, verify
 
 app = typer.Typer(
     help="A reproducible benchmark and forensics suite for face swapping.",
@@ -26,10 +26,11 @@ for command in (
     detect.detect,
     doctor.doctor,
     *reports.COMMANDS,
+    verify.verify,
     *training.COMMANDS,
 ):
     app.command()(command)
-app.command()(verify.verify)
+app.add_typer(study.study, name="study")
 app.add_typer(stores.weights, name="weights")
 app.add_typer(stores.cache, name="cache")
 

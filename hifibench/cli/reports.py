@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import InputError
-from .scoring import _methods
+from .scoring import named_paths
 
 _Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 _Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")]
@@ -30,8 +30,9 @@ def report(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="hififace-1, hififace-2, faceinpainter-1, faceinpainter-3, summary, slices, "
-            "detectors, degradations, cross-dataset, or protocol for a paragraph that states it.",
+            help="hififace-1, hififace-2, faceinpainter-1, faceinpainter-3, faceinpainter-4, "
+            "summary, slices, detectors, degradations, cross-dataset, agreement, or protocol for "
+            "a paragraph that states it.",
         ),
     ] = None,
     format: _Format = None,
@@ -67,7 +68,7 @@ def report(
         out=out,
         quoted=quoted,
         data=data,
-        methods=_methods(method or []),
+        methods=named_paths(method or []),
         faces=faces,
         intervals=intervals,
         rows=row or (),
@@ -111,7 +112,7 @@ def grid(
         run,
         out,
         data=data,
-        methods=_methods(method or []),
+        methods=named_paths(method or []),
         only=only or (),
         pairs=pair or (),
         pick=pick,

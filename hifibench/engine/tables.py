@@ -18,7 +18,7 @@ from .scoring import MetricResult, with_derived
 from .signatures import Column
 
 _FIGURES = {"value": float, "ci_low": float, "ci_high": float, "n_expected": int, "n_scored": int}
-_SUMMARY: dict[str, Any] = {
+SUMMARY: dict[str, Any] = {
     "method": "string",
     "metric": "string",
     **_FIGURES,
@@ -26,7 +26,7 @@ _SUMMARY: dict[str, Any] = {
     "reason": "string",
     "defect": "string",
 }
-_SWEEPS = {**_SUMMARY, "degradation": "string", "strength": int}
+SWEEPS = {**SUMMARY, "degradation": "string", "strength": int}
 
 
 def make_tables(
@@ -91,13 +91,13 @@ def make_tables(
             **reals.findings,
         ),
         "samples": samples,
-        "summary": pd.DataFrame(summary, columns=list(_SUMMARY)).astype(_SUMMARY),
+        "summary": pd.DataFrame(summary, columns=list(SUMMARY)).astype(SUMMARY),
         "details": keys.assign(
             reason=pd.Series(reasons, dtype="string"), target_difference=differences
         ),
         "references": pd.concat([keys, pd.DataFrame(stacked("references"))], axis=1),
         "replicates": pd.DataFrame(replicates, columns=["method", "metric", "replicates"]),
-        "sweeps": pd.DataFrame(sweeps, columns=list(_SWEEPS)).astype(_SWEEPS),
+        "sweeps": pd.DataFrame(sweeps, columns=list(SWEEPS)).astype(SWEEPS),
         "thumbnails": examples_table(plan, measured, record, samples, cache),
     }
 

@@ -20,7 +20,7 @@ from ..results.merging import merge
 from ..results.model import Results
 from ..results.pictures import Pictures
 from ..results.selection import check_names
-from . import decisions, detectors
+from . import decisions, detectors, studies
 from .across import across
 from .breakdown import examples, slice_tables
 from .cross_dataset import cross_table
@@ -212,6 +212,7 @@ def _whole(tabulator: Tabulator, format: str, pictures: Pictures | None) -> Docu
             yield from plots.step_curves(lookup, steps)
 
     tables = [] if format == "pdf" else [tabulator.summary()]
+    tables += studies.agreement_tables(tabulator) * (format in ("terminal", "md", "html"))
     document = Document(lookup.results.record.protocol["name"], tables, statement(lookup), figures)
     if format != "html":
         return document
@@ -263,4 +264,5 @@ _TABLES: dict[str, Callable[[Tabulator], Table]] = {
     "slices": _slices,
     "detectors": detectors.matrix,
     "degradations": detectors.degradations,
+    "agreement": studies.agreement,
 }

@@ -72,6 +72,8 @@ _DEFINITIONS = {
 
 def statement(lookup: ResultLookup) -> str:
     record, pairs = lookup.results.record, lookup.results.pairs
+    if "study" in record.protocol:
+        return str(record.protocol["study"]["statement"])
     protocol, signed = record.protocol, signed_inputs(record)
     reused = (
         ", and swaps reuse their target's landmarks" if signed["swap_faces"] == "target" else ""

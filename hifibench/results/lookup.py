@@ -173,7 +173,9 @@ class ResultLookup:
         return Estimate(figure.value, figure.interval, replicates, figure.reason)
 
     def n_groups(self, method: str) -> int:
-        return len(np.unique(self._codes[0][self.statuses(method) == "ok"]))
+        """What a test's freedom rests on: in a user study, the raters if they are fewer."""
+        groups = len(np.unique(self._codes[0][self.statuses(method) == "ok"]))
+        return int(min(groups, self.results.record.protocol.get("study", {}).get("raters", groups)))
 
     @cached_property
     def _codes(self) -> tuple[Array, Array]:
