@@ -29,7 +29,7 @@ COMPANIONS = {
 
 
 def strobe(clip: Array, levels: float) -> Array:
-    steps = np.resize([levels, -levels], len(clip))
+    steps = np.resize([levels, -levels], len(clip)).tolist()
     return np.stack([cv2.add(frame, (step,) * 3) for frame, step in zip(clip, steps, strict=True)])
 
 

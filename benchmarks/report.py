@@ -1,4 +1,4 @@
-"""Time `report` and `gate` on simulated results the size of ffpp: 10,000 pairs × 10 methods.
+"""Time `report`, `compare` and `gate` on 100,000 simulated pairs × 5 methods × 15 columns.
 
     python benchmarks/report.py [FOLDER]
 
@@ -19,7 +19,7 @@ from hifibench.results.folder import save
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.simulated import FFPP_METRICS, correlated, simulated_run
 
-GROUPS, FRAMES, METHODS = 500, 20, 10
+GROUPS, FRAMES, METHODS = 5000, 20, 5
 
 
 def make_run(folder: Path) -> None:
@@ -52,6 +52,7 @@ def main() -> None:
             make_run(run)
         for name in ("report.html", "report.pdf", "report.tex"):
             print(f"{name:12}", timed("report", run, "--out", run.parent / name), flush=True)
+        print(f"{'compare':12}", timed("compare", run), flush=True)
         print(f"{'gate':12}", timed("gate", run, "--baseline", run))
 
 

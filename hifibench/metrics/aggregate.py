@@ -74,13 +74,12 @@ class Aggregate(Settings):
         units = self.classes(values, references, groups, videos)
         if reason := self._why_undefined(units):
             return Estimate(None, reason=reason)
-        statistic = self._statistic(units, total)
         with np.errstate(invalid="ignore", divide="ignore"):  # a replicate may draw no scored group
-            figures = np.concatenate([statistic(weights) for weights in weight_chunks(total)])
+            figures = self._figures(units, total)
         value, replicates = float(figures[0]), figures[1:]
-        present = np.count_nonzero(np.bincount(groups[scored]))
+        present = int(np.count_nonzero(np.bincount(groups[scored])))
         if self.is_roc:  # the rarer class decides how much is known
-            present = min(np.count_nonzero(np.bincount(own)) for own in units[2:])
+            present = min(int(np.count_nonzero(np.bincount(own))) for own in units[2:])
         if (self.is_roc or self.statistic == "rate") and value in (0, 100):
             return Estimate(value, wilson_at_bound(value, present), replicates)
         if self.statistic == "ece":  # resampling only ever adds to it
@@ -133,6 +132,11 @@ class Aggregate(Settings):
         if needs_probabilities and (np.abs(np.concatenate(units[:2]) - 0.5) > 0.5).any():
             return "the scores are not probabilities, since some lie outside 0 to 1"
         return None
+
+    def _figures(self, units: Classes, total: int) -> Array:
+        """The figure itself, and then its replicates."""
+        statistic = self._statistic(units, total)
+        return np.concatenate([statistic(weights) for weights in weight_chunks(total)])
 
     def _statistic(self, units: Classes, total: int) -> Callable[[Array], Array]:
         if not self.has_classes:

@@ -88,14 +88,14 @@ def _slice_table(
     headings += [tabulator.heading(Shown(title(lookup.columns[m]), m), False) for m in scores]
     notes = [
         BRACKETS,
-        f"Slices of under {MIN_GROUPS} groups have no intervals, nor has AUC in large runs.",
+        f"Slices of under {MIN_GROUPS} groups have no intervals.",
         *lookup.results.record.notes,
     ]
     return Table(f"By {name}", headings, [s for s in sections if s], notes, labels=2)
 
 
 def _cell(tabulator: Tabulator, method: str, metric: str, scores: PairValues) -> Cell:
-    marks, found = tabulator.marks.of_figure(method, metric), scores.estimate(quick=True)
+    marks, found = tabulator.marks.of_figure(method, metric), scores.estimate()
     if found.value is None and tabulator.lookup.figure(method, metric).value is not None:
         marks = [f"Undefined: {found.reason}."]
     return number(found.value, tabulator.lookup.columns[metric].decimals, found.interval, marks)

@@ -279,7 +279,6 @@ def _filled_change(first: Side, second: Side, metric: str) -> float:
     """The difference by which a report would rank the two."""
     scores = {side.label: side.scores(metric) for side in (first, second)}
     before, after = (
-        own.estimate(quick=True).value or 0
-        for own in filled(first.lookup.columns[metric], scores).values()
+        own.estimate().value or 0 for own in filled(first.lookup.columns[metric], scores).values()
     )
     return after - before

@@ -1,6 +1,5 @@
 """A run's per-pair values, from which figures can be made again for any choice of pairs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,13 +10,12 @@ import pandas as pd
 from ..core.arrays import Array
 from ..metrics.aggregate import Aggregate, Estimate
 from ..metrics.overall import Overall
+from ..metrics.quick import QuickAggregate
 from ..metrics.roc import Classes
 from .model import ColumnRecord, Results
 from .pairs import group_codes, video_codes
 
-_MANY_PAIRS = 2000
-_STRIDE = 10
-_THRESHOLDS = 250
+_MANY_PAIRS, _MANY_GROUPS = 2000, 50
 
 
 @dataclass(frozen=True)
@@ -55,17 +53,6 @@ def terms(name: str, column: ColumnRecord) -> dict[str, float]:
 def detects(column: ColumnRecord) -> bool:
     """Whether the column is a statistic of a detector's scores."""
     return column.aggregate is not None and column.aggregate.has_classes
-
-
-class _Sketched(Aggregate):
-    """The exact figure, with fewer and coarser replicates: each costs a whole ROC curve."""
-
-    def _statistic(self, units: Classes, total: int) -> Callable[[Array], Array]:
-        edges = np.sort(units.fake)[:: -(-len(units.fake) // _THRESHOLDS)]
-        fake, real = (np.digitize(scores, edges) for scores in units[:2])
-        exact = super()._statistic(units, total)
-        coarse = super()._statistic(units._replace(fake=fake, real=real), total)
-        return lambda w: exact(w) if w.shape[1] == 1 else coarse(w[:, ::_STRIDE])
 
 
 @dataclass(frozen=True)
@@ -107,18 +94,12 @@ class PairValues:
     def where(self, kept: Array) -> Self:
         return replace(self, values=np.where(kept, self.values, np.nan))
 
-    def estimate(self, quick: bool = False) -> Estimate:
-        """On many pairs, a `quick` ROC statistic gives a standard error but no interval."""
-        own, *others = self.aggregates
-        units = self.groups, self.videos
-        if quick and not others and own.is_roc and len(self.groups) >= _MANY_PAIRS:
-            sketch = _Sketched(**own.model_dump()).estimate(
-                self.values[0], self.references[0], *units
-            )
-            found = [replace(sketch, interval=None)]
-        else:
-            rows = zip(self.aggregates, self.values, self.references, strict=True)
-            found = [aggregate.estimate(swaps, reals, *units) for aggregate, swaps, reals in rows]
+    def estimate(self) -> Estimate:
+        quick = len(self.groups) >= _MANY_PAIRS and self.groups.max() >= _MANY_GROUPS
+        quick = quick or len(self.groups) >= 10 * _MANY_PAIRS
+        aggregates = [QuickAggregate(**a.model_dump()) if quick else a for a in self.aggregates]
+        rows = zip(aggregates, self.values, self.references, strict=True)
+        found = [own.estimate(swaps, reals, self.groups, self.videos) for own, swaps, reals in rows]
         parts = dict(zip(self.weights, found, strict=True))
         if list(self.weights.values()) == [1]:
             return found[0]

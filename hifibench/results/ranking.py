@@ -55,7 +55,7 @@ def rank_among(entries: Mapping[str, Entry]) -> Ranking:
         scores = filled(
             column, {n: e.lookup.scores(e.method, e.metric) for n, e in entries.items()}
         )
-        estimates = {name: own.estimate(quick=True) for name, own in scores.items()}
+        estimates = {name: own.estimate() for name, own in scores.items()}
     else:
         estimates = {name: e.lookup.stored(e.method, e.metric) for name, e in entries.items()}
     best = leaders(column, estimates, counts)

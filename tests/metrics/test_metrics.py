@@ -15,8 +15,10 @@ from sklearn.metrics.pairwise import polynomial_kernel
 from sklearn.neighbors import NearestNeighbors
 
 from hifibench.metrics import kid
+from hifibench.metrics.aggregate import Aggregate
 from hifibench.metrics.bootstrap import draws
 from hifibench.metrics.metric import Features, Metric
+from hifibench.metrics.quick import QuickAggregate
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -245,3 +247,19 @@ def test_the_order_of_pairs_does_not_matter(seed, kind):
     assert value(kind, shuffled) == pytest.approx(
         value(kind, features(swap, source, target, groups))
     )
+
+
+@pytest.mark.parametrize("statistic", ["mean", "auc", "ap", "eer", "tpr"])
+@pytest.mark.parametrize("count", [100, 2500])
+def test_quick_replicates_have_the_bootstraps_spread(statistic, count):
+    random, groups = np.random.default_rng(0), np.arange(count).repeat(5000 // count)
+    fake, real = (random.normal(size=(2, count))[:, groups] + random.normal(size=(2, 5000))).round(
+        1
+    )
+    exact, quick = (
+        kind(statistic=statistic, false_positive_rate=0.2).estimate(fake + 1, real, groups, groups)
+        for kind in (Aggregate, QuickAggregate)
+    )
+    assert quick.value == pytest.approx(exact.value, abs=1e-9)
+    width = exact.interval[1] - exact.interval[0]
+    assert quick.interval == pytest.approx(exact.interval, abs=0.08 * width)
