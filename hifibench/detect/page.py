@@ -1,21 +1,16 @@
 """Findings as one HTML file that needs no network."""
 
-from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from importlib.resources import files
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
 
 from ..core.arrays import Pixels
 from ..core.devices import cores, threads_each
 from ..core.errors import InputError
 from ..core.precision import full_precision
 from ..core.progress import progress
-from ..core.text import printable
 from ..core.workers import Workers
 from ..faces.warps import square_around
 from ..media.degradations import h264
@@ -24,7 +19,7 @@ from ..media.frames import Frame, MediaFile
 from ..media.images import encode_image
 from ..media.reader import read_frames
 from ..protocol.model import Protocol
-from ..render.table import letters
+from ..render.page import filled
 from .findings import Finding, Findings, PersonTrack, Sighting
 from .saliency import Saliency, overlaid, saliency
 from .tables import table
@@ -45,9 +40,6 @@ class _Shown:
 
 
 def as_page(findings: Findings, protocol: Protocol, device: str) -> bytes:
-    def text(name: str) -> str:
-        return (files("hifibench.reports") / name).read_text(encoding="utf-8")
-
     saliencies = {name: saliency(network, device) for name, network in protocol.networks.items()}
     show = partial(_show, saliencies, protocol.equalise)
     count = min(cores(), _MOST_WORKERS, len(findings.rows))
@@ -55,20 +47,11 @@ def as_page(findings: Findings, protocol: Protocol, device: str) -> bytes:
         shareable = all(network.cacheable for network in protocol.networks.values())
         work = workers.map(show, findings.rows) if shareable else map(show, findings.rows)
         shown = list(progress("Saliency", len(findings.rows), iterable=work))
-    environment = Environment(
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda content: Markup(b64encode(content).decode())
-    page = environment.from_string(text("detect.html.jinja")).render(
+    page = filled(
+        "detect.html.jinja",
         table=table(findings),
         sections=zip(findings.rows, shown, strict=True),
         methods={name: own.method for name, own in saliencies.items()},
-        style=Markup(text("report.css")),
-        letters=letters,
         span=_span,
     )
     return page.encode()

@@ -14,9 +14,16 @@ from .table import Table, letters
 
 
 def page(document: Document) -> str:
-    def text(name: str) -> str:
-        return (files("hifibench.reports") / name).read_text(encoding="utf-8")
+    with styled():
+        plots = [(plot, svg(plot)) for plot in document.plots()]
+    script = Markup(_text("report.js"))
+    return filled(
+        "report.html.jinja", document=document, plots=plots, script=script, scales=_scales
+    )
 
+
+def filled(template: str, **values: Any) -> str:
+    """A template in the reports' style, where users' text stays text."""
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -25,16 +32,12 @@ def page(document: Document) -> str:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda content: Markup(b64encode(content).decode())
-    with styled():
-        plots = [(plot, svg(plot)) for plot in document.plots()]
-    return environment.from_string(text("report.html.jinja")).render(
-        document=document,
-        plots=plots,
-        style=Markup(text("report.css")),
-        script=Markup(text("report.js")),
-        letters=letters,
-        scales=_scales,
-    )
+    style = Markup(_text("report.css"))
+    return environment.from_string(_text(template)).render(style=style, letters=letters, **values)
+
+
+def _text(name: str) -> str:
+    return (files("hifibench.reports") / name).read_text(encoding="utf-8")
 
 
 def _plain(value: Any) -> Any:
