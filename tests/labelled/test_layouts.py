@@ -192,3 +192,14 @@ def test_faulty_tables(tmp_path, row, message):
     rows = [{"path": "a.mp4", "label": "Real"}, {"path": "b.mp4", "label": "FAKE"}, row]
     with pytest.raises(InputError, match=message):
         run(root, {"kind": "labelled", "table": write_csv(root / "t.csv", rows)}, scores_for(truth))
+
+
+def test_a_list_longer_than_the_makers_is_not_passed_off_as_theirs(tmp_path):
+    names = [(f"Celeb-synthesis/id{n}_id0_0000.mp4", True) for n in range(341)]
+    names += [(f"Celeb-real/id{n}_0000.mp4", False) for n in range(2)]
+    truth = touch(root := tmp_path / "set", names[338:])
+    lines = "".join(f"{int(not is_fake)} {name}\n" for name, is_fake in names)
+    (root / "List_of_testing_videos.txt").write_text(lines)
+    notes = run(root, {"kind": "celeb-df"}, scores_for(truth), kinds=["auc"]).record.notes
+    assert "lists 2 real and 341 fake videos, where Celeb-DF v2 has 178 and 340" in notes[0]
+    assert not any("Celeb-DF v2's" in note for note in notes)

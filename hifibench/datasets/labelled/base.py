@@ -148,9 +148,24 @@ def spread_frames(length: int, count: int) -> list[int]:
     return sorted(set(np.linspace(0, length - 1, count, dtype=int).tolist()))
 
 
+def _counts(items: Sequence[Item]) -> Counter[bool]:
+    """By whether they are fake."""
+    return Counter({item.name: item.is_fake for item in items}.values())
+
+
+def surplus_note(name: str, items: Sequence[Item], real: int, fake: int) -> list[str]:
+    """For a list with more videos than its makers', which is another release or another split."""
+    found = _counts(items)
+    note = (
+        f"Not as published: this copy lists {found[False]:,} real and {found[True]:,} fake videos, "
+        f"where {name} has {real:,} and {fake:,}. Papers' figures do not compare with these."
+    )
+    return [note] if found[False] > real or found[True] > fake else []
+
+
 def partial_note(name: str, items: Sequence[Item], real: int, fake: int) -> list[str]:
     """For a copy with fewer videos than its makers give."""
-    found = Counter({item.name: item.is_fake for item in items}.values())
+    found = _counts(items)
     note = (
         f"Partial: {found[False]:,} of {name}'s {real:,} real videos, "
         f"and {found[True]:,} of its {fake:,} fakes."

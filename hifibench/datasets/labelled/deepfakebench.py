@@ -12,7 +12,7 @@ from ...core.settings import UserPath, typed_name
 from ...faces.deepfakebench import DFB_POINTS
 from ...media.frames import MediaFile
 from ..dataset import Rules
-from .base import Item, LabelledSet, in_order, partial_note
+from .base import Item, LabelledSet, in_order, partial_note, surplus_note
 from .published import CelebDf, Dfd, Dfdc, Dfdcp, Uadfv
 from .shipped import ShippedSet, entries_of, folders_under
 
@@ -54,7 +54,8 @@ class DeepfakeBench(LabelledSet):
             )
         if path.stem in PUBLISHED and self.split == "test":
             reader = PUBLISHED[path.stem][1]
-            notes += partial_note(reader.title, items, *reader.sizes["test"])
+            for note in (surplus_note, partial_note):
+                notes += note(reader.title, items, *reader.sizes["test"])
         notes.append("DeepfakeBench's lists omit frames, and some videos, where it found no face.")
         return items
 

@@ -11,7 +11,7 @@ from ...core.files import children, is_litter
 from ...core.settings import typed_name
 from ...media.containers import VIDEO_SUFFIXES
 from ...media.frames import MediaFile
-from .base import Item, LabelledSet, partial_note
+from .base import Item, LabelledSet, partial_note, surplus_note
 
 _DEPTH = 3  # of a set's folder, below --data
 _NO_SETS = {"videos", "frames", "landmarks", "masks"}  # large folders that hold none
@@ -45,7 +45,9 @@ class ShippedSet(LabelledSet):
             raise InputError(f"{folder}: holds none of {self.title}'s videos{self.advice()}")
         own = [len({i.name for i in listed if i.is_fake == fake}) for fake in (False, True)]
         published = self.sizes.get(getattr(self, "split", "test"), (0, 0))
-        notes += partial_note(self.title, items, *map(max, own, published))
+        surplus = surplus_note(self.title, listed, *published) if any(published) else []
+        title, whole = ("this copy", own) if surplus else (self.title, map(max, own, published))
+        notes += surplus + partial_note(title, items, *whole)
         return items
 
     def item(
