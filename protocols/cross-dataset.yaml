@@ -1,5 +1,6 @@
 # Detectors on whichever of Celeb-DF, DFD, DFDC, DFDCP, FFIW and UADFV lie under --data. All but
-# dfdc-b7 were trained on FaceForensics++.
+# dfdc-b7 were trained on FaceForensics++. The six download over 3 GB on first use; `--only sbi`
+# keeps one, and `--skip dfdc-b7` leaves one out.
 dataset: {kind: cross-dataset}
 metrics:
   ffpp_auc: {kind: auc, network: ffpp-xception}

@@ -1,5 +1,6 @@
 """Detectors by datasets with their mean AUC, as papers on detection print them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,6 +11,7 @@ import yaml
 
 from ..core.errors import InputError
 from ..core.settings import Settings
+from ..results.labelled import set_name
 from ..results.lookup import ResultLookup
 from ..results.marks import Marks
 from ..results.model import Results
@@ -40,18 +42,31 @@ def cross_table(runs: Sequence[Results], quoted: bool) -> Table:
         raise InputError("--table cross-dataset needs runs of labelled sets; try --table detectors")
     if not (found := by_set(lookups)):
         raise InputError("--table cross-dataset: the runs have no AUC on whole, undegraded sets")
-    sections = []
+    sections, titles = [], [_title(levels) for levels in found.values()]
     for level in ("frame", "video"):
         sets = {name: levels.get(level, {}) for name, levels in found.items()}
         if any(sets.values()):
             sections.append(_measured(level, sets))
-            sections.append(_quoted(level, list(found)) if quoted else [])
+            sections.append(_quoted(level, titles) if quoted else [])
     mean = Cell("Mean", marks=[f"Over {', '.join(found)}, for the rows that have them all."])
-    headings = [Cell("Detector"), Cell("Level"), *map(Cell, found), *[mean] * (len(found) > 1)]
+    # Users' own sets all go by one title, so that says nothing of their items.
+    twice = [t for t, n in Counter(titles).items() if n > 1 and not t.startswith("labelled")]
+    has_mean = len(found) > 1 and not twice
+    headings = [Cell("Detector"), Cell("Level"), *map(Cell, found), *[mean] * has_mean]
     sections = [[row[: len(headings)] for row in rows] for rows in sections if rows]
     bracketed = any(cell.interval for rows in sections for row in rows for cell in row)
-    notes = [*[BRACKETS] * bracketed, *_notes(found)]
+    no_mean = (
+        f"No mean, which would count {', '.join(twice)} twice. Runs share a column only if they "
+        "took the same sets, with the same settings."
+    )
+    notes = [*[BRACKETS] * bracketed, *[no_mean] * bool(twice), *_notes(found)]
     return Table("AUC (%) ↑ by dataset", headings, sections, notes, labels=2)
+
+
+def _title(levels: Mapping[str, Mapping[str, Entry]]) -> str:
+    """A column's set, without the run's name that tells namesakes apart."""
+    entry = next(entry for own in levels.values() for entry in own.values())
+    return set_name(entry.lookup, entry.method)
 
 
 def _measured(level: str, sets: Mapping[str, Mapping[str, Entry]]) -> list[list[Cell]]:

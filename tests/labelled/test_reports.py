@@ -172,3 +172,12 @@ def test_a_whole_clips_figure_is_not_sliced_by_frames(tmp_path):
     results = hifibench.run(clip_protocol(tmp_path, clips, metrics, methods=methods))
     text = hifibench.report(results, table="slices")
     assert "face size" in text and "Warping error" in text and "Warping ratio" not in text
+
+
+def test_a_set_in_two_columns_is_quoted_in_both_and_has_no_mean(sets, cross):
+    root, tables = sets
+    one = hifibench.run(protocol_of({"kind": "celeb-df", "frames": 2}, tables), data=root)
+    rows = {row["Detector"]: row for row in rows_of(cross, one, quoted=True)}
+    columns = [name for name in rows["good"] if name.startswith("celeb-df (") and name[-1] == ")"]
+    assert [rows["Effort (quoted)"][name] for name in columns] == ["95.6", "95.6"]
+    assert "Mean" not in rows["good"] and "count celeb-df twice" in rows["good"]["Notes"]
