@@ -79,9 +79,10 @@ def run(
             *results.summary.query("method == @name")["reason"].dropna(),
         ]
         log.error(
-            "%s covers %.1f%% of the pairs, below min_coverage (%g%%).%s",
+            "%s covers %.1f%% of the %s, below min_coverage (%g%%).%s",
             name,
             100 * coverage,
+            "frames or videos" if chosen.dataset.is_labelled else "pairs",
             100 * chosen.min_coverage,
             f" For example, {failed[0]}" if failed else "",
         )

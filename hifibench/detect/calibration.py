@@ -17,6 +17,7 @@ from ..metrics.bootstrap import CONFIDENCE
 from ..metrics.detection import Detection
 from ..networks.network import Network
 from ..protocol.model import Protocol
+from ..results.labelled import is_cross
 from ..results.lookup import ResultLookup
 from ..results.model import ColumnRecord, Results
 from .files import Files
@@ -108,6 +109,11 @@ class Calibration:
                 own[True] = Authentic("videos", pooled(moving["score"].to_numpy(), videos), groups)
                 if (most := np.bincount(videos).max()) != files.frames:
                     self.notes.append(f"The videos of {self.name} have up to {most} scored frames.")
+            if is_cross(self._lookup) and frames["set"].nunique() > 1:
+                self.notes.append(
+                    f"{self.name} pools {', '.join(sorted(frames['set'].unique()))}, so the larger "
+                    "sets weigh more. For one set's share, run it with --only."
+                )
             if split := column.settings.get("split"):
                 self.notes.append(f"{detector} is set against the split '{split}'.")
             if column.trained_on_people:

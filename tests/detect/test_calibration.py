@@ -1,5 +1,6 @@
 """A file among a run's real items."""
 
+import json
 import re
 from itertools import permutations
 
@@ -138,3 +139,22 @@ def test_the_interval_is_exact_for_groups_however_many_frames_they_have(as_high,
     exact = binomtest(as_high, 20).proportion_ci()
     assert share.percent == pytest.approx(5 * as_high)
     assert share.interval == pytest.approx((100 * exact.low, 100 * exact.high))
+
+
+def test_a_cross_dataset_run_says_that_its_sets_are_pooled(root, declared, lender, tmp_path):
+    for name in "uadfv/real/0", "uadfv/fake/0", "ffiw/source/val/0", "ffiw/target/val/0":
+        (path := tmp_path / "sets" / f"{name}.mp4").parent.mkdir(parents=True)
+        write_video(path, [frame_of(len(name), shot) for shot in range(2)])
+    protocol = {"dataset": {"kind": "cross-dataset"}, "networks": {"mine": declared}}
+    for only, total in ([], 2), (["ffiw"], 1):
+        run = hifibench.run(protocol | {"metrics": AUC}, data=tmp_path / "sets", only=only)
+        found = detect(root / "real/c.mp4", "mine", protocol=lender, calibration=run)
+        assert found.rows[0].share.total == total
+        assert any("pools ffiw, uadfv" in note for note in found.notes) == (total == 2)
+
+
+def test_a_labelled_runs_shortfall_is_not_of_pairs(root, declared, tmp_path):
+    protocol = {"dataset": {"kind": "labelled", "frames": 2}, "networks": {"mine": declared}}
+    (path := tmp_path / "p.yaml").write_text(json.dumps(protocol | {"metrics": AUC}))
+    shown = command("run", path, "--data", root, "--out", tmp_path / "run", status=1)
+    assert "all covers 80.0% of the frames or videos" in shown.err
