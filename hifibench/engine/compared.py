@@ -22,7 +22,7 @@ def compared_features(
     assert isinstance(network, Comparison)
     counted = (np.isin(seen.track.records["status"], _COUNTED) & seen.track.has_pixels)[rows]
     if network.span > 1:
-        videos, numbers = video_codes(plan.pairs)[rows], plan.numbers[rows]
+        videos, numbers = video_codes(plan.pairs.iloc[rows]), plan.numbers[rows]
         ends = network.ends_at(numbers) & _spanned(videos, numbers, network.span)
         scored = np.zeros(len(rows), bool)
         scored[counted] = _spanned(videos[counted], numbers[counted], network.span)
@@ -34,7 +34,8 @@ def compared_features(
         swap[counted], real[counted] = own, usual
     judged = ~counted | np.isfinite(real).all(axis=1)
     # Where the swap is absent, its target's row is unknown. Any usual one keeps the pair expected.
-    real[~counted] = real[counted & judged].max(axis=0, initial=0)
+    known = real[counted & judged]
+    real[~counted] = known.max(axis=0) if len(known) else 1
     rows, each = rows[judged], np.arange(judged.sum())
     pairs = plan.pairs.iloc[rows]
     features = Features(

@@ -131,12 +131,18 @@ def _listing(path: Path) -> Iterator[tuple[str, MediaFile]]:
 
 
 def _starts_of_clips(pairs: Sequence[Pair], numbered: _Numbered) -> dict[str, int]:
-    """As many consecutive files as a clip has frames are its frames, wherever the numbers start."""
+    """Files that span a clip's length are its frames, wherever the numbers start.
+
+    A clip that lacks its first or last frame is numbered as all the whole ones are.
+    """
     lengths = Counter(normal(pair.video or "") for pair in pairs if pair.in_clip)
+    ends = {video: (min(own), max(own)) for video, own in numbered.items() if video in lengths}
+    starts = {v: first for v, (first, last) in ends.items() if last - first + 1 == lengths[v]}
+    if len(usual := set(starts.values())) != 1:
+        return starts
+    start = usual.pop()
     return {
-        video: min(own)
-        for video, own in numbered.items()
-        if len(own) == max(own) - min(own) + 1 == lengths[video]
+        v: start for v, (first, last) in ends.items() if start <= first <= last < start + lengths[v]
     }
 
 
@@ -152,15 +158,18 @@ def _check_lengths(path: Path, pairs: Sequence[Pair], numbered: _Numbered) -> No
 
 def _check_numbering(path: Path, pairs: Sequence[Pair], numbered: _Numbered) -> None:
     """Frames numbered from one would each be scored against the next frame's target."""
-    wanted = defaultdict(set)
+    wanted, clips = defaultdict(set), {pair.video for pair in pairs if pair.in_clip}
     for pair in pairs:
         if pair.video in numbered and pair.target.index is not None:
             wanted[pair.video].add(pair.target.index)
     from_one = [
         video
         for video, indices in wanted.items()
-        if not (numbers := numbered[video].keys()) <= indices
-        and (min(numbers) == 1 or numbers <= {index + 1 for index in indices})
+        if (min(numbers := numbered[video].keys()) == 1 and video in clips)  # its last may be lost
+        or (
+            not numbers <= indices
+            and (min(numbers) == 1 or numbers <= {index + 1 for index in indices})
+        )
     ]
     if len(from_one) > len(wanted) / 2:
         raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.clips import LENGTH, TEMPORAL, clip_protocol, save_frames, swaying
-from support.faces import write_video
+from support.faces import frame_of, save, write_video
 from support.ffmpeg import ffmpeg, needs_ffmpeg
 
 import hifibench
@@ -119,6 +119,14 @@ def test_no_step_is_measured_across_a_missing_frame(targets, tmp_path):
     assert results.shortfalls()
 
 
+def test_a_missing_frame_does_not_hide_a_lag(damaged, targets, tmp_path):
+    shutil.copytree(damaged.folder.parent / "lagging", tmp_path / "ours")
+    (tmp_path / "ours/a/003.png").unlink()
+    results = hifibench.run(clip_protocol(tmp_path, targets), methods={"m": tmp_path / "ours"})
+    assert results.value("m", "flicker") > 0.8 * damaged.value("lagging", "flicker")
+    assert not results.record.notes
+
+
 def test_a_face_that_is_wiped_out_still_flickers(targets, tmp_path):
     for name, person in PEOPLE.items():
         clip = swaying(person)
@@ -141,6 +149,37 @@ def test_videos_and_ffmpegs_frames_which_count_from_one_agree(tmp_path):
     assert results.value("frames", "flicker") == pytest.approx(
         results.value("video", "flicker"), 0.05
     )
+
+
+def test_a_clip_that_lacks_an_end_is_numbered_as_the_whole_ones(tmp_path):
+    clips = {name: swaying(person, 4) for name, person in (PEOPLE | {"c": 2}).items()}
+    targets = [save_frames(tmp_path / name, clip) for name, clip in clips.items()]
+    for name, lost in {"a": "002", "b": "004", "c": "001"}.items():
+        (save_frames(tmp_path / "ours" / name, clips[name], 1) / f"{lost}.png").unlink()
+    results = hifibench.run(clip_protocol(tmp_path, targets), methods={"m": tmp_path / "ours"})
+    missing = results.samples.query("status == 'missing'")["pair_id"]
+    assert missing.tolist() == ["a_0001", "b_0003", "c_0000"]
+    assert results.value("m", "flicker") == 0 and not results.record.notes
+
+
+def test_frames_that_may_lack_either_end_are_refused(targets, tmp_path):
+    for name, person in PEOPLE.items():
+        save_frames(tmp_path / "ours" / name, swaying(person)[:-1], 1)
+    with pytest.raises(hifibench.InputError, match="numbered from 1"):
+        hifibench.run(clip_protocol(tmp_path, targets), methods={"m": tmp_path / "ours"})
+
+
+def test_a_still_in_the_table_changes_no_temporal_column(damaged, targets, tmp_path):
+    still, ours = save(tmp_path / "c.png", frame_of(2)), damaged.folder.parent / "lagging"
+    results = hifibench.run(clip_protocol(tmp_path, [*targets, still]), methods={"m": ours})
+    for metric in TEMPORAL:
+        assert results.value("m", metric) == pytest.approx(damaged.value("lagging", metric), 1e-4)
+
+
+def test_targets_are_not_blamed_where_no_swap_was_made(targets, tmp_path):
+    protocol = clip_protocol(tmp_path, targets, {"ratio": "warping_ratio"})
+    results = hifibench.run(protocol, methods={"m": lambda source, target: None})
+    assert "no swap was scored" in hifibench.report(results, format="md")
 
 
 def test_a_video_of_another_length_is_matched_to_its_target(tmp_path):

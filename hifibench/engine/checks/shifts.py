@@ -87,6 +87,10 @@ class Shifts:
         own, whole = (sequence_of(f, self._cache)[0] for f in (result, pair.target))
         if not {frame.file for frame in own} >= {f.file for f in results.values() if f}:
             return all(results.values())  # a pattern has put their numbers elsewhere
+        first, last = (end(rows, key=self._plan.numbers.__getitem__) for end in (min, max))
+        reach = self._plan.numbers[last] - self._plan.numbers[first] + 1
+        if not result.file.is_video and results[first] and results[last] and len(own) <= reach:
+            return True  # pictures with gaps, where the method or the export found no face
         return len(own) in (len(whole), self._clip_lengths[pair.video])
 
     @cached_property
