@@ -17,22 +17,20 @@ from hifibench.weights.download import download
 from hifibench.weights.store import sha256
 from hifibench.weights.tensors import load_strictly, read_tensors
 
-from .trained import Design
-
 _NORMS = nn.LayerNorm, nn.GroupNorm, nn.BatchNorm2d
 
 
-def classifier(design: Design, pretrained: bool) -> nn.Sequential:
+def classifier(
+    backbone: str, size: int, pretrained: bool, blocks: int | None = None
+) -> nn.Sequential:
     """From RGB in 0…1 to N×1 logits."""
-    scaling, network = _published(design.backbone, design.size, pretrained)
-    if design.blocks:
+    scaling, network = _published(backbone, size, pretrained)
+    if blocks:
         if not isinstance(network, VisionTransformer):
-            raise InputError(
-                f"blocks is for plain vision transformers; {design.backbone} is not one"
-            )
-        if design.blocks > len(network.blocks):
-            raise InputError(f"{design.backbone} has only {len(network.blocks)} blocks")
-        network.blocks = network.blocks[: design.blocks]
+            raise InputError(f"blocks is for plain vision transformers; {backbone} is not one")
+        if blocks > len(network.blocks):
+            raise InputError(f"{backbone} has only {len(network.blocks)} blocks")
+        network.blocks = network.blocks[:blocks]
     return nn.Sequential(scaling, network)
 
 

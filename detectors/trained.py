@@ -50,5 +50,5 @@ class TrainedDetector(TorchNetwork):
         path = pick(files)
         header, tensors = read_checkpoint(path, "detector")
         design = validate(Design, header.settings, path)
-        network = classifier(design, pretrained=False)
+        network = classifier(design.backbone, design.size, pretrained=False, blocks=design.blocks)
         return design.crop(), Verdict(load_strictly(network, tensors, path)).eval()

@@ -29,7 +29,8 @@ class DetectorTrainer(Trainer[Tensor]):
     def __init__(self, recipe: DetectorSettings, examples: Examples, device: str) -> None:
         self.recipe, self.examples = recipe, examples
         torch.manual_seed(recipe.seed)  # finding faces draws numbers too, unless they are cached
-        network = classifier(recipe.network, recipe.pretrained)
+        design = recipe.network
+        network = classifier(design.backbone, design.size, recipe.pretrained, design.blocks)
         if recipe.tune_only:
             freeze_all_but_norms_and_head(network)
         network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -88,7 +88,8 @@ def measure(plan: Plan, cache: Cache, options: Options, meter: Meter) -> Measure
         measured.reals = finished.put(finished.real_key, reals)
         verify = None if plan.rules else Verifier(extraction, cache)  # items have no targets
         for name in swaps:
-            verified = verify(name, swaps[name]) if verify else Verified(swaps[name], 0, [], False)
+            as_read = Verified(swaps[name], 0, [], False, plan.swaps[name])
+            verified = verify(name, swaps[name]) if verify else as_read
             swaps[name] = verified.swaps
             if verified.read_others:
                 finished.keep_nothing_of(name)

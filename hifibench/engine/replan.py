@@ -108,7 +108,7 @@ class PartOfPlan(Plan):
         return self.part
 
     def pairs_of(self, metric: NetworkMetric) -> Array:
-        return super().pairs_of(metric) & self.part  # type: ignore[no-any-return]
+        return super().pairs_of(metric) & self.part
 
 
 def _method(

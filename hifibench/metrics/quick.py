@@ -22,14 +22,14 @@ class QuickAggregate(Aggregate):
             value, fake, real = (_auc if self.statistic == "auc" else _ap)(units.fake, units.real)
             by_group = np.bincount(units.fake_groups, fake, total)
             by_group += np.bincount(units.real_groups, real, total)
-            return 100 * np.append(value, (value + by_group @ draws(total)).clip(0, 1))
+            return np.append(100 * value, (100 * (value + by_group @ draws(total))).clip(0, 100))
         if not self.is_roc:
             return super()._figures(units, total)
-        value = self._statistic(units, total)(np.ones((total, 1)))
+        exact = self._statistic(units, total)(np.ones((total, 1)))
         edges = np.sort(units.fake)[:: -(-len(units.fake) // _THRESHOLDS)]
-        binned = (np.digitize(scores, edges) for scores in units[:2])
-        coarse = super()._figures(Classes(*binned, *units[2:]), total)
-        return np.append(value, (value + coarse[1:] - coarse[0]).clip(0, 100))
+        fake, real = (np.digitize(scores, edges) for scores in units[:2])
+        coarse = super()._figures(Classes(fake, real, *units[2:]), total)
+        return np.append(exact, (exact + coarse[1:] - coarse[0]).clip(0, 100))
 
 
 def _auc(fake: Array, real: Array) -> tuple[float, Array, Array]:

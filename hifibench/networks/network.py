@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from ..core.arrays import Array, Forward, Pixels
 from ..faces.face import Face
+from ..faces.resampling import BatchCrop
 from ..weights.catalogue import Weighted
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class TorchNetwork(Network):
     """A network whose module also serves, frozen, inside training losses."""
 
     # Its crop, if its ONNX graph is known to agree and to be quicker. A graph needs no module.
-    exported_with: ClassVar[Crop | None] = None
+    exported_with: ClassVar[BatchCrop | None] = None
 
     def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
         """The crop, and a differentiable module from N×3×H×W RGB in 0…1 to N rows."""

@@ -85,7 +85,7 @@ def test_only_norms_and_the_head_change(people, tmp_path, network, tuned):
     header, after = read_checkpoint(tmp_path / "detector.safetensors", "detector")
     design = load_recipe("detector-tiny", [("network", header.settings)]).network
     torch.manual_seed(0)
-    before = dict(classifier(design, pretrained=False).named_parameters())
+    before = dict(classifier(design.backbone, design.size, False, design.blocks).named_parameters())
     changed = {name for name, value in before.items() if not value.equal(after[name])}
     assert changed == {name for name in before if any(part in name for part in tuned)}
     assert 0 < len(changed) < len(before)
@@ -132,5 +132,5 @@ def test_later_keys_are_null_unless_stated_so_that_a_state_without_them_resumes(
 
 def test_the_full_recipe_names_clips_large_transformer():
     with torch.device("meta"):
-        network = classifier(load_recipe("detector-norms").network, pretrained=False)
+        network = classifier(load_recipe("detector-norms").network.backbone, 224, pretrained=False)
     assert round(sum(parameter.numel() for parameter in network.parameters()) / 1e6) == 303
