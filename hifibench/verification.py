@@ -55,14 +55,16 @@ def verify(
     except Altered as error:
         return Verdict([str(error)])
     verdict = Verdict(list(contradictions(results)))
+    record = results.record
     verdict.notes.append(
-        (
-            "The tables match their digests"
-            if results.record.digests
-            else "The folder has no digests"
-        )
-        + (", and the summary follows from the samples." if verdict.holds else ".")
+        "The tables match their digests." if record.digests else "The folder has no digests."
     )
+    checked = [name for name, column in record.columns.items() if column.aggregate]
+    if checked and verdict.holds:
+        verdict.notes.append(f"The summary follows from the samples in {some(checked, 20)}.")
+    if "study" in record.protocol:
+        verdict.notes.append("To check a study's figures, score its answers again.")
+        return verdict
     try:
         if sample != 0:
             root = None if data is None else Path(data).expanduser()
