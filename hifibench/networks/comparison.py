@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, TypeAlias
 
+import numpy as np
+
 from ..core.arrays import Array, Pixels
 from .network import Network
 
@@ -35,4 +37,5 @@ class Comparison(Network):
 
     def ends_at(self, numbers: Array) -> Array:
         """Whether a row ends at each of these frames of a clip."""
-        return (numbers + 1 >= self.span) & ((numbers + 1 - self.span) % self.stride == 0)
+        starts = numbers + 1 - self.span
+        return np.asarray((starts >= 0) & (starts % self.stride == 0))
