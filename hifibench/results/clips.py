@@ -30,6 +30,6 @@ def clips_table(
         if name not in table and (aggregate.level == "video" or not aggregate.has_classes):
             values = samples[name].to_numpy(float)[frames["row"]]
             present, video = np.unique(codes[known := ~np.isnan(values)], return_inverse=True)
-            figures = aggregate.pooled(values[known], video) if known.any() else []
+            figures = aggregate.pooled(values[known], video) if known.any() else np.empty(0)
             table[name] = pd.Series(figures, present, float)
     return table
