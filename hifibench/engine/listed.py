@@ -26,7 +26,7 @@ def listed_scores(network: ScoreTable, table: PairTable) -> tuple[Array, Array]:
         return first(pair.pair_id, str(file)), first(pair.video, frames)
 
     of_frame, of_video = np.array([both(pair) for pair in table.pairs]).T
-    values: Array = np.where(np.isnan(of_frame), of_video, of_frame)
+    values = np.asarray(np.where(np.isnan(of_frame), of_video, of_frame))
     if np.isnan(values).all():
         raise InputError(
             f"{pick(network.files)}: scores no item of the set, such as {table.pairs[0].video}; "

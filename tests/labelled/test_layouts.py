@@ -203,3 +203,12 @@ def test_a_list_longer_than_the_makers_is_not_passed_off_as_theirs(tmp_path):
     notes = run(root, {"kind": "celeb-df"}, scores_for(truth), kinds=["auc"]).record.notes
     assert "lists 2 real and 341 fake videos, where Celeb-DF v2 has 178 and 340" in notes[0]
     assert not any("Celeb-DF v2's" in note for note in notes)
+
+
+def test_items_that_a_table_of_scores_omits_are_counted_by_label(tmp_path):
+    names = [(f"{label}/{n}.mp4", label == "fake") for label in ("real", "fake") for n in range(4)]
+    truth = touch(root := tmp_path / "set", names)
+    results = run(root, {"kind": "labelled"}, scores_for(truth[:-2]), kinds=["auc"])
+    assert results.record.notes == [
+        "2 of 4 fake and 0 of 4 real items have no score in d's table. They are left out."
+    ]
