@@ -146,10 +146,8 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
     with problems.collect():
         check_obtainable(protocol.finder)
     for name, network in networks.items():
-        users = [key for key, metric in protocol.measured().items() if metric.network == name]
         with problems.collect():
-            skip = users[0] if len(users) == 1 else name
-            check_obtainable(network, f"\nOr leave out {', '.join(users)} with: --skip {skip}")
+            check_obtainable(network, _how_to_skip(protocol, name))
     sound = []
     for name, method in protocol.methods.items():
         with problems.collect(f"method {name}: "):
@@ -181,9 +179,13 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
                 )
     problems.raise_any()
 
-    for part in (protocol.finder, *networks.values()):
-        with problems.collect():
-            obtain(part)
+    with problems.collect():
+        obtain(protocol.finder)
+    for name, network in networks.items():
+        try:
+            obtain(network)
+        except InputError as error:
+            problems.add(f"{error}{_how_to_skip(protocol, name)}")
     problems.raise_any()
     fingerprints = {name: fingerprint(network, cache) for name, network in networks.items()}
     rows: dict[Frame, int] = {}
@@ -214,6 +216,12 @@ def make_plan(protocol: Protocol, cache: Cache, limit: int | None, problems: Pro
             for n, m in protocol.metrics.items()
         },
     )
+
+
+def _how_to_skip(protocol: Protocol, network: str) -> str:
+    users = [key for key, metric in protocol.measured().items() if metric.network == network]
+    skip = users[0] if len(users) == 1 else network
+    return f"\nOr leave out {', '.join(users)} with: --skip {skip}"
 
 
 def _swaps(

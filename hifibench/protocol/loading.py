@@ -156,6 +156,9 @@ def _expand(protocol: Protocol, names: Iterable[str], flag: str) -> set[str]:
     found = set()
     for name in [names] if isinstance(names, str) else names:
         users = {key for key, metric in protocol.measured().items() if metric.network == name}
+        if name in protocol.networks and name not in direct and not users:
+            example = f"--set 'metrics.{name}_auc={{kind: auc, network: {name}}}'"
+            raise InputError(f"{flag}: no metric uses the network {name}; add one, as in {example}")
         if name not in direct and not users:
             raise InputError(f"{flag}: {unknown('method or metric', name, direct)}")
         found |= {name} if name in direct else users

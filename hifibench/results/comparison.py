@@ -246,7 +246,10 @@ def _largest_changes(
 ) -> list[tuple[str, float, float]]:
     a, b = first.per_pair, second.per_pair
     sizes = np.nan_to_num(np.abs(b - a))
-    rows = np.argsort(-sizes, kind="stable")[:_CHANGES]
+    rows = np.argsort(-sizes, kind="stable")
+    if first.aggregates[0].level == "video":  # one frame of each
+        rows = rows[np.sort(np.unique(first.videos[rows], return_index=True)[1])]
+    rows = rows[:_CHANGES]
     return [(names.iloc[row], float(a[row]), float(b[row])) for row in rows if sizes[row]]
 
 

@@ -51,7 +51,8 @@ class Marks:
             causes = [f"{n:,} {word}" for k, word in _FAILURES.items() if (n := method.statuses[k])]
             scored, least = method.statuses["ok"], self._record.protocol["min_coverage"]
             unit = unit_of(self._lookup)
-            effect = "not ranked" if self._lookup.is_labelled else "ranked only in ID retrieval"
+            retrieves = any(c.kind == "id_retrieval" for c in self._lookup.columns.values())
+            effect = "ranked only in ID retrieval" if retrieves else "not ranked"
             marks.append(
                 f"Partial coverage: {scored:,} of {scored + lost:,} {unit} ({', '.join(causes)})."
                 + (f" Below min_coverage, so {effect}." if method.coverage < least else "")

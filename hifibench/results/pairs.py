@@ -41,9 +41,6 @@ def group_codes(pairs: pd.DataFrame) -> Array:
 
 def video_codes(pairs: pd.DataFrame) -> Array:
     """Pairs share a video if the column `video` says so, or else if they share their files."""
-    keys = (
-        ["group", "video"]
-        if "video" in pairs and pairs["video"].notna().all()
-        else ["group", "target", "source"]
-    )
+    named = pairs["video"] if "video" in pairs else pd.Series(None, pairs.index, "string")
+    keys = [pairs["group"], named, *(pairs[f].where(named.isna()) for f in ("target", "source"))]
     return pairs.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
