@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torchvision.ops import nms
 
 from ..core.arrays import Array
 from .integrals import Integrals
@@ -108,8 +108,14 @@ def _suppress(
     if among is not None:
         rows = among.nonzero()[:, 0]
         return rows[_suppress(boxes[rows], logits[rows], groups[rows], overlap)]
-    kept: Tensor = nms(boxes + groups.double()[:, None] * 1e6, logits.double(), overlap)
-    return kept
+    apart = boxes + groups.double()[:, None] * 1e6
+    if not apart.is_cpu:
+        from torchvision.ops import nms  # which takes a second to import
+
+        return torch.as_tensor(nms(apart, logits.double(), overlap))
+    rectangles = torch.cat([apart[:, :2], (apart[:, 2:] - apart[:, :2]).clamp(min=1e-6)], dim=1)
+    kept = cv2.dnn.NMSBoxes(rectangles.tolist(), logits.tolist(), 0, overlap)
+    return torch.as_tensor(kept, dtype=torch.long)
 
 
 def _moved(boxes: Tensor, moves: Tensor, extra: int) -> Tensor:

@@ -1,4 +1,4 @@
-"""MTCNN (Zhang et al. 2016), with facenet-pytorch's networks."""
+"""MTCNN (Zhang et al. 2016), with facenet-pytorch's weights."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -123,19 +123,15 @@ def _is_certain(face: Face) -> bool:
 
 def _networks(files: Sequence[Path], device: str) -> list["nn.Module"]:
     import torch
-    from facenet_pytorch.models import mtcnn
 
     from ..weights.tensors import load_strictly, read_tensors
+    from .mtcnn_networks import stages
 
     by_stage = {file.stem: file for file in files}
     if set(by_stage) != set(_STAGES):
         raise InputError("mtcnn takes the files pnet.pt, rnet.pt and onet.pt")
     networks = []
-    for name, kind in zip(_STAGES, (mtcnn.PNet, mtcnn.RNet, mtcnn.ONet), strict=True):
-        network = load_strictly(
-            kind(pretrained=False), read_tensors(by_stage[name]), by_stage[name]
-        )
-        (softmax,) = (layer for layer, _ in network.named_children() if "softmax" in layer)
-        setattr(network, softmax, torch.nn.Identity())
-        networks.append(network.to(device, memory_format=torch.channels_last))
+    for name, network in zip(_STAGES, stages(), strict=True):
+        load_strictly(network, read_tensors(by_stage[name]), by_stage[name])
+        networks.append(network.to(device, memory_format=torch.channels_last))  # type: ignore[call-overload]
     return networks

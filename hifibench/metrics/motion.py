@@ -36,7 +36,7 @@ class WarpingError(_OfFlow):
     decimals = 3
 
     def figure(self, clip: ClipFeatures) -> Array | float:
-        return clip.swap[:, 0] * 1000 / 255**2
+        return np.asarray(clip.swap[:, 0] * 1000 / 255**2)
 
 
 class WarpingRatio(_OfFlow):

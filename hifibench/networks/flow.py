@@ -59,7 +59,7 @@ def _flow(first: Pixels, second: Pixels) -> Array:
 
 
 def _warped(values: Array, places: Array) -> Array:
-    return cv2.remap(values, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload, no-any-return]
+    return cv2.remap(values, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _unoccluded(there: Array, back: Array) -> Array:
