@@ -52,6 +52,7 @@ def test_the_demo_runs_from_an_installed_copy(tmp_path, source):
 
 def test_the_plug_ins_of_the_manual(people, tmp_path):
     manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    manual = manual.partition("## A trainer")[0]  # that example is only a sketch
     (package := tmp_path / "package").mkdir()
     files = {
         "python": package / "myplugins.py",

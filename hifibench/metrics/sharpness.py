@@ -4,7 +4,7 @@ from ..core.arrays import Array
 from .metric import Features, PairMetric
 
 # The flattest skin's SMD2 as a share of the whole face's. Sharpening and restoring raise both;
-# noise adds the same to each. docs/metrics.md has the measurements.
+# noise adds the same to each. docs/reference/metrics.md has the measurements.
 _PHOTOGRAPHIC = 0.17
 _ONE_FACE = 0.1  # how far one person's skin can lie above that
 _MARGIN = 1.25  # over the real frames, which may be grainy themselves

@@ -91,7 +91,7 @@ class RunRecord(BaseModel):
 
 @dataclass(frozen=True)
 class Results:
-    """A run's record and tables. docs/run-folders.md describes their columns."""
+    """A run's record and tables. docs/reference/run-folders.md describes their columns."""
 
     record: RunRecord
     pairs: pd.DataFrame
