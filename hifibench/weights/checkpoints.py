@@ -1,5 +1,6 @@
 """Checkpoints that describe themselves: safetensors files with a JSON header in their metadata."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from ..core.errors import InputError
 from ..core.files import replacing
+from ..core.hashing import key_of
 from ..core.settings import Names, Settings, validate
 from .store import refuse_placeholder
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _KEY = "hifibench"
+_CHECKSUM = "checksum"  # beside the header's fields, in all but the earliest files
 _PUBLISHED = ("ffpp", "london", "orl")  # in every copy of these, a name means the same person
 _MOST_FILES = 20_000  # keeps a header below half a megabyte
 
@@ -57,6 +60,11 @@ def file_mark(digest: str) -> str:
 
 def read_header(path: Path, role: Role) -> Header:
     """What a checkpoint says of itself. This does not import torch."""
+    return _read_description(path, role)[0]
+
+
+def _read_description(path: Path, role: Role) -> tuple[Header, dict[str, Any]]:
+    """The header, and the JSON that it was read from."""
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint")
     refuse_placeholder(path)
@@ -72,16 +80,30 @@ def read_header(path: Path, role: Role) -> Header:
             f"{path} has checkpoint format {content['format']}, but this hifibench reads up to "
             f"format {FORMAT}; upgrade hifibench"
         )
-    header = validate(Header, content, path)
+    header = validate(Header, {k: v for k, v in content.items() if k != _CHECKSUM}, path)
     if header.role != role:
         raise InputError(f"{path} is {_ROLES[header.role]}, not {_ROLES[role]}")
-    return header
+    return header, content
 
 
 def read_checkpoint(path: Path, role: Role) -> tuple[Header, dict[str, "Tensor"]]:
     from safetensors.torch import load_file
 
-    return read_header(path, role), load_file(path)
+    (header, content), tensors = _read_description(path, role), load_file(path)
+    if _CHECKSUM in content and content.pop(_CHECKSUM) != key_of(content, tensor_digests(tensors)):
+        raise InputError(f"{path} is damaged: its content does not match its checksum")
+    return header, tensors
+
+
+def tensor_digests(tensors: Mapping[str, "Tensor"]) -> dict[str, tuple[str, list[int], str]]:
+    """Safetensors notices a file that is cut short, but not one whose bytes have changed."""
+    import torch
+
+    digests = {}
+    for key, tensor in tensors.items():
+        data = tensor.detach().cpu().flatten().contiguous().view(torch.uint8).numpy().data
+        digests[key] = str(tensor.dtype), list(tensor.shape), hashlib.sha256(data).hexdigest()
+    return digests
 
 
 def write_checkpoint(path: Path, header: Header, tensors: Mapping[str, "Tensor"]) -> None:
@@ -93,9 +115,12 @@ def write_checkpoint(path: Path, header: Header, tensors: Mapping[str, "Tensor"]
         key: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
         for key, tensor in tensors.items()
     }
+    content = json.loads(header.model_dump_json())
+    if header.role != "state":  # which has a checksum of its own, and can be gigabytes
+        content[_CHECKSUM] = key_of(content, tensor_digests(plain))
     try:
         with replacing(path) as scratch:
-            scratch.write_bytes(save(plain, {_KEY: header.model_dump_json()}))
+            scratch.write_bytes(save(plain, {_KEY: json.dumps(content, separators=(",", ":"))}))
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
 

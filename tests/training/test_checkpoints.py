@@ -23,7 +23,7 @@ from hifibench.methods.decoys import with_wrong_sources
 from hifibench.methods.method import Method, SwapInput, SwapSet
 from hifibench.networks import exported
 from hifibench.networks.network import Network
-from hifibench.weights.checkpoints import read_checkpoint
+from hifibench.weights.checkpoints import Header, read_checkpoint, write_checkpoint
 from hifibench.weights.store import locate
 
 # Untrained, and stored without its copy of dlib's 22 MB. Never regenerate it.
@@ -170,6 +170,30 @@ def test_files_that_are_not_checkpoints(checkpoint, people, tmp_path):
     }.items():
         path = tmp_path / f"{name}.safetensors"
         assert message in swap(path, people, tmp_path / "a.png", status=2).err
+
+
+def test_a_damaged_generator_does_not_swap(checkpoint, people, tmp_path):
+    write_checkpoint(path := tmp_path / "a.safetensors", *read_checkpoint(checkpoint, "generator"))
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    assert "is damaged" in swap(path, people, tmp_path / "a.png", status=2).err
+    assert not (tmp_path / "a.png").exists()
+
+
+@pytest.mark.parametrize("role", ["generator", "detector"])
+def test_no_flipped_bit_changes_what_a_checkpoint_gives(role, tmp_path):
+    header = Header(role=role, kind="k", settings={"gain": 0.1, "name": "é"}, step=7)
+    tensors = {"b": torch.arange(3.0), "a": torch.tensor(2), "none": torch.zeros(0)}
+    write_checkpoint(path := tmp_path / "a.safetensors", header, tensors)
+    read, loaded = read_checkpoint(path, role)
+    assert read == header and all(torch.equal(loaded[key], tensors[key]) for key in tensors)
+    whole = path.read_bytes()
+    for place, byte in enumerate(whole):
+        damaged = tmp_path / f"{place}.safetensors"
+        damaged.write_bytes(whole[:place] + bytes([byte ^ 1]) + whole[place + 1 :])
+        with pytest.raises(package.InputError):
+            read_checkpoint(damaged, role)
 
 
 def test_an_exported_generator_gives_the_same_pixels(checkpoint, monkeypatch):
