@@ -88,6 +88,7 @@ metrics:
   identity_rating: [li2021faceinpainter]
   occlusion_rating: [li2021faceinpainter]
   realism_rating: [li2021faceinpainter]
+  source_leakage: none
   tg_id: [tzaban2022stitch]
   tl_id: [tzaban2022stitch]
   tpr: none
