@@ -12,6 +12,7 @@ from ..core.hashing import key_of
 from ..core.libraries import library_versions
 from ..methods.function import Function
 from ..methods.method import Method
+from ..methods.onnx_swapper import OnnxSwapper
 from ..metrics.metric import DerivedMetric, Metric, NetworkMetric
 from ..networks.network import Network
 from ..results.model import STATUSES, ColumnRecord, MethodRecord, RunRecord
@@ -114,7 +115,7 @@ def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
     return MethodRecord(
         kind=method.kind,
         control=method.is_control(),
-        trained_with=list(method.helpers()),
+        trained_with=_trained_with(plan, method),
         trained_on_people=_people_among(plan, method, None),
         own_sources=method.own_sources,
         cost=method.cost(),
@@ -131,7 +132,15 @@ def _method(plan: Plan, measured: Measurements, name: str) -> MethodRecord:
         else key_of(plan.swaps[name].keys),
         codecs=summary.codecs,
         source_copies=summary.source_copies,
+        build=method.known.build if isinstance(method, OnnxSwapper) else None,
     )
+
+
+def _trained_with(plan: Plan, method: Method) -> list[str]:
+    names = list(method.helpers())
+    if isinstance(method, OnnxSwapper):
+        names += [n for n, own in plan.protocol.used_networks().items() if method.embeds_with(own)]
+    return list(dict.fromkeys(names))
 
 
 def _people_among(plan: Plan, learner: Method | Network, split: str | None) -> int:

@@ -16,6 +16,7 @@ from ..networks.network import Network
 from .model import Protocol
 
 CHECKPOINT_SUFFIX = ".safetensors"
+_ONNX_SUFFIX = ".onnx"
 _PICKLE_SUFFIXES = (".pth", ".pt", ".ckpt", ".pkl", ".bin", ".pth.tar")
 
 
@@ -88,6 +89,8 @@ def methods_at(name: str, path: str | Path) -> dict[str, Document]:
     if "*" not in name:
         _refuse_pickles(name, path, [location])
         kind = "checkpoint" if location.endswith(CHECKPOINT_SUFFIX) else "files"
+        if location.lower().endswith(_ONNX_SUFFIX) and not Path(location).is_dir():
+            kind = "onnx-swapper"
         return {name: {"kind": kind, "path": location}}
     if name.count("*") != 1 or location.count("*") != 1:
         raise InputError(
@@ -96,10 +99,11 @@ def methods_at(name: str, path: str | Path) -> dict[str, Document]:
     before, after = location.split("*")
     matches = glob(f"{escape(before)}*{escape(after)}")  # noqa: PTH207
     parts = [match[len(before) : len(match) - len(after)] for match in matches]
+    asks_for_graphs = after.lower().endswith(_ONNX_SUFFIX)  # a bare * would take in converters
     rows: dict[str, Document] = {}
     for part in sorted(parts, key=lambda part: (len(part), part)):  # so that 900 precedes 1000
         match = before + part + after
-        if Path(match).is_dir() or match.endswith((CHECKPOINT_SUFFIX, ".zip")):
+        if Path(match).is_dir() or match.endswith((CHECKPOINT_SUFFIX, ".zip")) or asks_for_graphs:
             label = (
                 part.removesuffix(CHECKPOINT_SUFFIX)
                 .removesuffix(".zip")

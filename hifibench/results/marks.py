@@ -47,6 +47,8 @@ class Marks:
 
     def of_method(self, name: str) -> list[str]:
         method, marks = self._lookup.methods[name], []
+        if method.build:
+            marks.append(method.build)
         if lost := _lost(method):
             causes = [f"{n:,} {word}" for k, word in _FAILURES.items() if (n := method.statuses[k])]
             scored, least = method.statuses["ok"], self._record.protocol["min_coverage"]

@@ -56,6 +56,7 @@ class MethodRecord(BaseModel):
     digest: str | None = None  # equal where the results are
     codecs: dict[str, int] = {}  # its swaps by codec
     source_copies: int = 0  # how many of its swaps are their source frame again
+    build: str | None = None  # whose build an ONNX swapper is, as a sentence
 
     @field_validator("statuses")
     @classmethod

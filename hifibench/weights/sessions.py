@@ -1,5 +1,6 @@
 """Opening and running ONNX files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,9 +30,18 @@ def device_used(part: Weighted, device: str) -> str:
 
 
 class Session:
-    """An ONNX graph with one input, in float32. It is read from `path` unless it is given."""
+    """An ONNX graph in float32, with one input or the named `inputs`.
 
-    def __init__(self, path: Path | str, device: str, graph: bytes | Path | None = None) -> None:
+    It is read from `path` unless it is given.
+    """
+
+    def __init__(
+        self,
+        path: Path | str,
+        device: str,
+        graph: bytes | Path | None = None,
+        inputs: Sequence[str] = (),
+    ) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # which costs memory and gains no speed
@@ -56,23 +66,23 @@ class Session:
             log.warning(
                 "%s runs on the CPU: ONNX Runtime could not start CUDA. %s", path, CUDA_ADVICE
             )
-        inputs = self._session.get_inputs()
-        if len(inputs) != 1:
-            raise InputError(f"{path}: expected a model with one input, not {len(inputs)}")
-        self.path = path
-        self.input_name: str = inputs[0].name
-        self.input_shape = [size if isinstance(size, int) else None for size in inputs[0].shape]
+        shapes = {found.name: found.shape for found in self._session.get_inputs()}
+        if not inputs and len(shapes) != 1:
+            raise InputError(f"{path}: expected a model with one input, not {len(shapes)}")
+        if inputs and sorted(inputs) != sorted(shapes):
+            found = ", ".join(f"{name} {shape}" for name, shape in shapes.items())
+            raise InputError(f"{path}: expected the inputs {' and '.join(inputs)}, not {found}")
+        self.path, self._names = path, list(inputs or shapes)
+        self.input_shape = [n if isinstance(n, int) else None for n in shapes[self._names[0]]]
 
-    def run(self, batch: Array) -> list[Array]:
-        """Every output for a batch that the graph accepts."""
+    def run(self, *batches: Array) -> list[Array]:
+        """Every output, from a batch for each input."""
+        floats = [batch.astype(np.float32, copy=False) for batch in batches]
         try:
-            return list(
-                self._session.run(None, {self.input_name: batch.astype(np.float32, copy=False)})
-            )
+            return list(self._session.run(None, dict(zip(self._names, floats, strict=True))))
         except Exception as error:
-            raise InputError(
-                f"{self.path}: fails on input of shape {batch.shape}: {error}"
-            ) from None
+            shapes = " and ".join(str(batch.shape) for batch in batches)
+            raise InputError(f"{self.path}: fails on input of shape {shapes}: {error}") from None
 
     def rows(self, batch: Array) -> Array:
         """The first output as one row per image, also where the graph fixes a batch size of one."""
