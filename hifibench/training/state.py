@@ -1,6 +1,5 @@
 """OUT/state.safetensors: all that a run needs to go on exactly where it stopped."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,14 +7,20 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import torch
 from filelock import FileLock, Timeout
 
 from ..core.errors import InputError, some
 from ..core.files import replacing
 from ..core.hashing import key_of
 from ..core.progress import log
-from ..weights.checkpoints import Header, prefixed, read_checkpoint, under, write_checkpoint
+from ..weights.checkpoints import (
+    Header,
+    prefixed,
+    read_checkpoint,
+    tensor_digests,
+    under,
+    write_checkpoint,
+)
 from ..weights.tensors import Tensors
 from .recipe import Recipe
 from .step import NotFinite
@@ -112,13 +117,8 @@ def _read_intact(path: Path) -> State:
 
 
 def _digest(header: Header, tensors: Tensors) -> str:
-    """Safetensors notices a file that is cut short, but not one whose bytes have changed."""
-    content = {}
-    for key, tensor in tensors.items():
-        data = tensor.detach().cpu().flatten().contiguous().view(torch.uint8).numpy().data
-        content[key] = str(tensor.dtype), list(tensor.shape), hashlib.sha256(data).hexdigest()
     place = header.settings.get("position"), header.settings.get("data")
-    return key_of(place, header.step, header.recipe, content)
+    return key_of(place, header.step, header.recipe, tensor_digests(tensors))
 
 
 def _differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
