@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+BOTH_CORES = -n 2 --dist loadfile
+export OMP_WAIT_POLICY = PASSIVE
 
 .PHONY: demo test test-slow test-oldest lint gate constraints
 
@@ -8,10 +10,10 @@ demo: $(VENV)/.base
 	$(BIN)/hifibench run demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest $(BOTH_CORES) -m "not slow"
 
 test-slow: $(VENV)/.dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest $(BOTH_CORES) -m slow
 
 test-oldest: $(VENV)/.dev
 	$(BIN)/uv venv --clear --seed --python $(BIN)/python $(VENV)/oldest

@@ -55,9 +55,9 @@ def lag(clip: Array, frames: int) -> Array:
 DAMAGE: dict[str, tuple[Callable[..., Array], tuple[float, ...]]] = {
     "Strobe, ±{} levels": (strobe, (3, 8, 22)),
     "Jitter, σ {} px": (jitter, (0.5, 1, 2)),
-    "Freeze, {}": (freeze, (2, 8, 1000)),
+    "Held for {} frames": (freeze, (2, 8, 1000)),
     "Blur, σ {} px": (blur, (0.7, 1.5, 3)),
-    "Lag, {}": (lag, (1, 2, 4)),
+    "Lag, {} frames": (lag, (1, 2, 4)),
 }
 
 

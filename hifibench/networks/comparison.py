@@ -7,8 +7,6 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-import numpy as np
-
 from ..core.arrays import Array, Pixels
 from .network import Network
 

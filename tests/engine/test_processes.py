@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -66,8 +67,9 @@ def test_a_decoder_that_dies_ends_the_run_with_the_files_name(tree):
     with Decoders() as decoders, pytest.raises(OSError, match=r"000\.mp4, frame \d+ has died"):
         for _ in decoders.read([Frame(file, index) for index in range(40)]):
             for child in psutil.Process().children():
-                if "hifibench.media.decoders" in child.cmdline():
-                    child.kill()
+                with suppress(psutil.NoSuchProcess):  # it was killed at the frame before
+                    if "hifibench.media.decoders" in child.cmdline():
+                        child.kill()
 
 
 def test_a_split_limits_the_work_and_not_the_figures(tree, empty_cache):

@@ -51,7 +51,7 @@ def test_cosface_without_mirror_is_the_first_half():
     add_seeded("cosface")
     crops = slices(seeded.fixture("cosface")["cases"][:1])
     both, single = (load_stored("cosface", mirror=on).forward(crops) for on in (True, False))
-    np.testing.assert_array_equal(single, both[:, :512])
+    np.testing.assert_allclose(single, both[:, :512], atol=1e-6)  # in a batch of another size
 
 
 def test_arcface_depth_follows_the_file(tmp_path):
