@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .cache.store import Cache
-from .core.errors import Problems
+from .core.errors import InputError, Problems
 from .engine.measure import Meter, assist, measure
 from .engine.options import Options
 from .engine.plan import make_plan
@@ -75,6 +75,11 @@ def resolve(
     for name, method in (methods or {}).items():
         if isinstance(method, str | Path):
             rows |= methods_at(name, method)
+        elif fault := _why_no_method(method):
+            raise InputError(
+                f"method {name}: {fault}. Give a path, a function, or a torch module with its "
+                "weights loaded"
+            )
         else:
             rows[name] = Function(method) if callable(method) else method
     root = [] if data is None else [("dataset.root", data)]
@@ -83,6 +88,17 @@ def resolve(
         for name, module in (detectors or {}).items()
     }
     return load_protocol(protocol, [*changes, *root], rows, networks)
+
+
+def _why_no_method(given: object) -> str | None:
+    if isinstance(given, type):
+        return f"{given.__name__} is a class, not an instance of it"
+    if isinstance(given, Mapping):
+        if "kind" not in given and any(hasattr(value, "shape") for value in given.values()):
+            return "a state dict does not say which network it is for"
+    elif not (given is None or callable(given) or isinstance(given, Method)):
+        return f"it is of type {type(given).__name__}"
+    return None
 
 
 def run_protocol(
