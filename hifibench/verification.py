@@ -17,9 +17,10 @@ from .metrics.clip import ClipMetric
 from .metrics.identity import IdRetrieval
 from .metrics.metric import PairMetric
 from .results.consistency import contradictions
-from .results.folder import Altered, load
+from .results.folder import Altered, load, record_is_edited
 from .results.lookup import Figure, ResultLookup, figures
 from .results.model import Results
+from .results.pairs import in_split
 
 # Of a column's usual size. Devices and libraries move one pair more than they move a figure.
 _ONE_PAIR, _FIGURE = 0.02, 0.002
@@ -48,13 +49,15 @@ def verify(
 
     Args:
         data, methods: where the dataset and the results are, if they have moved.
-        sample: take whole groups until there are this many pairs. None takes all, and 0 none.
+        sample: take whole groups until each column has this many pairs. None takes all, and 0 none.
     """
     try:
         results = load(run)
     except Altered as error:
         return Verdict([str(error)])
     verdict = Verdict(list(contradictions(results)))
+    if record_is_edited(results):
+        verdict.failures.append("run.json has been edited: it differs from its own digest")
     record = results.record
     verdict.notes.append(
         "The tables match their digests." if record.digests else "The folder has no digests."
@@ -81,11 +84,14 @@ def verify(
 def _part(results: Results, sample: int | None, seed: int) -> Array:
     groups = results.pairs["group"]
     counted = results.samples.loc[results.samples["status"] != "excluded", "pair_id"]
-    sizes = groups[results.pairs["pair_id"].isin(counted)].value_counts(sort=False)
-    sizes = sizes.iloc[np.random.RandomState(seed).permutation(len(sizes))]
-    if sample is None or sample >= sizes.sum():
-        return np.ones(len(groups), bool)
-    return groups.isin(sizes.index[sizes.cumsum() - sizes < sample]).to_numpy()
+    counts, part = results.pairs["pair_id"].isin(counted), np.zeros(len(groups), bool)
+    if sample is None or sample >= counts.sum():
+        return ~part
+    for split in {c.settings.get("split") for c in results.record.columns.values() if c.network}:
+        sizes = groups[counts & in_split(results.pairs, split)].value_counts(sort=False)
+        sizes = sizes.iloc[np.random.RandomState(seed).permutation(len(sizes))]
+        part |= groups.isin(sizes.index[sizes.cumsum() - sizes < sample]).to_numpy()
+    return part
 
 
 def _recompute(
@@ -109,6 +115,7 @@ def _recompute(
         column.name
         for column in measured.columns
         if not column.swept
+        and (whole or plan.pairs_of(column.metric).any())
         and key_of(column.signed) == record.columns[column.name].signature
         and plan.networks[column.metric.network]["weights"] == record.weights[column.metric.network]
     ]
@@ -120,7 +127,7 @@ def _recompute(
     verdict.failures += _differences(results, measured, alike, plan.scored_pairs, whole)
     verdict.notes.append(
         f"Computed {some(alike, 20)} again for {some(methods, 20)}, "
-        f"on {plan.scored_pairs.sum():,} of {len(part):,} pairs."
+        f"on {plan.scored_pairs.sum():,} of {len(part):,} {'items' if plan.rules else 'pairs'}."
     )
     derived = [name for name, column in record.columns.items() if not column.network]
     if left := [

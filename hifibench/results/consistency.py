@@ -32,6 +32,8 @@ def contradictions(results: Results) -> Iterator[str]:
 def _faults(lookup: ResultLookup, method: str, name: str) -> Iterator[str]:
     figure, column = lookup.figure(method, name), lookup.columns[name]
     if figure.value is None:
+        if not figure.reason:
+            yield "the summary has neither a figure nor a reason for having none"
         return
     if column.kind == "overall":
         parts = [(w, lookup.figure(method, term).value) for term, w in terms(name, column).items()]

@@ -39,6 +39,7 @@ TABLES = (
 _WRITTEN = (*TABLES, "clips")  # which follows from the others, and so is never read
 _FILES = (("pairs", "source"), ("pairs", "target"), ("thumbnails", "swap_file"))
 _FINISHED = ".finished"
+_CLAIMS = ("protocol", "notes", "real_codec", "methods", "columns", "weights")  # of the record
 
 
 class Altered(InputError):
@@ -78,6 +79,7 @@ def save(
                 digests[name] = sha256(file.read_bytes()).hexdigest()
         content = results.record.model_dump() | ({"data": str(data.absolute())} if data else {})
         record = RunRecord.model_validate(paths.value(content) | {"digests": digests})
+        record.digests[RECORD] = _digest_of_claims(record.model_dump_json())
         write_whole(scratch / RECORD, text := record.model_dump_json(indent=2).encode() + b"\n")
         if cache:
             keep_places(paths.places, folder, text, cache)
@@ -108,6 +110,20 @@ def load(run_dir: str | Path) -> Results:
     for name, column in _FILES if record.format > 1 else ():
         tables[name][column] = located(tables[name][column], folder, text)
     return Results(record, **tables, folder=folder)
+
+
+def record_is_edited(results: Results) -> bool:
+    """Whether run.json differs from its own digest, if it has one."""
+    if not (results.folder and (stated := results.record.digests.get(RECORD))):
+        return False
+    return stated != _digest_of_claims(_newest(results.folder, RECORD).read_bytes())
+
+
+def _digest_of_claims(text: str | bytes) -> str:
+    """From the JSON rather than the model, whose fields may grow, and whatever its layout."""
+    content = json.loads(text, parse_int=float)
+    claims = json.dumps([content[key] for key in _CLAIMS], sort_keys=True)
+    return sha256(claims.encode()).hexdigest()
 
 
 def relocated(results: Results, value: Any) -> Any:

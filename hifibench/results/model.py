@@ -87,7 +87,7 @@ class RunRecord(BaseModel):
     computed: dict[str, int]  # how many frames each stage saw that the cache could not answer for
     # Formats 1 and 2 have neither.
     data: str | None = None  # the dataset's folder
-    digests: dict[str, str] = {}  # the SHA-256 of each table's file
+    digests: dict[str, str] = {}  # the SHA-256 of each table's file, and of this record's claims
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,51 @@ def test_an_edit_to_a_folder_without_digests_is_found(tmp_path):
     assert "but its samples give" in cli("verify", run, "--sample", 0, status=1).out
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda record: record["columns"]["smd2"].update(higher_is_better=False),
+        lambda record: record["methods"]["warp"].update(control=True),
+        lambda record: record["protocol"].update(min_coverage=0),
+        lambda record: record["notes"].append("Trained on other people."),
+    ],
+)
+def test_an_edited_record_does_not_hold(project, edit):
+    file = project / "run/run.json"
+    file.write_text(json.dumps(record := json.loads(file.read_text())), "utf-8-sig")
+    assert hifibench.verify(file.parent, sample=0).holds  # its layout is free
+    edit(record)
+    file.write_text(json.dumps(record))
+    assert "run.json has been edited" in cli("verify", file.parent, "--sample", 0, status=1).out
+
+
+def test_a_blanked_figure_is_found(tmp_path):
+    run = shutil.copytree(FORMATS / "run-1", tmp_path / "run")
+    summary = pd.read_parquet(run / "summary.parquet")
+    summary.loc[0, "value"] = np.nan
+    summary.to_parquet(run / "summary.parquet")
+    assert "neither a figure nor a reason" in cli("verify", run, "--sample", 0, status=1).out
+
+
+def test_the_sample_reaches_a_column_of_a_small_split(made, tmp_path):
+    files = [made / f"data/p{n:02d}.png" for n in range(6)]
+    table = {"pair_id": [*"abcdef"], "source": files, "target": files[::-1], "group": [*"abcdef"]}
+    pd.DataFrame(table).assign(split=["test"] + ["train"] * 5).to_csv(
+        tmp_path / "p.csv", index=False
+    )
+    protocol = {
+        "dataset": {"kind": "pairs", "table": tmp_path / "p.csv"},
+        "methods": {"floor": {"kind": "copy-target"}},
+        "metrics": {"all": {"kind": "smd2"}, "few": {"kind": "smd2", "split": "test"}},
+    }
+    run = hifibench.run(folder_protocol(made / "data") | protocol)
+    samples, summary = run.samples.assign(few=run.samples["few"] * 2), run.summary.copy()
+    summary.loc[summary["metric"] == "few", "value"] *= 2
+    run_folders.save(replace(run, samples=samples, summary=summary), tmp_path / "run")
+    (failure,) = hifibench.verify(tmp_path / "run", sample=1).failures
+    assert failure.startswith("few of floor: 1 of")
+
+
 def test_a_moved_project_is_computed_again(project):
     assert "on 2 of 6 pairs" in cli("verify", project / "run", "--sample", 2).out
     for name in ("data", "ours"):
@@ -75,6 +120,7 @@ def test_a_forgery_that_is_consistent_fails_against_the_data(project):
     record = json.loads((project / "run/run.json").read_text())
     run_folders.save(replace(run, samples=samples, summary=summary), project / "run")
     digests = json.loads((project / "run/run.json").read_text())["digests"]
+    digests["run.json"] = record["digests"]["run.json"]
     (project / "run/run.json").write_text(json.dumps(record | {"digests": digests}))
     assert hifibench.verify(project / "run", sample=0).holds
     (failure,) = hifibench.verify(project / "run", sample=2).failures
