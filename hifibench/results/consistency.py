@@ -47,9 +47,11 @@ def _faults(lookup: ResultLookup, method: str, name: str) -> Iterator[str]:
     rows = rows & (lookup.statuses(method) != "excluded")
     own = scores.values[0, rows], scores.references[0, rows]
     found = column.aggregate.estimate(*own, codes(scores.groups[rows]), scores.videos[rows])
+    counts_videos = column.aggregate.labelled and column.aggregate.level == "video"
+    expected = len(np.unique(scores.videos[rows])) if counts_videos else rows.sum()
     if found.value is None or not np.isclose(figure.value, found.value, rtol=1e-6):
         yield f"the summary has {figure.value:.6g}, but its samples give {_shown(found.value)}"
-    elif figure.n_expected == rows.sum():  # else it is not known which groups were resampled
+    elif figure.n_expected == expected:  # else it is not known which groups were resampled
         if not np.allclose(figure.interval or np.inf, found.interval or np.inf, rtol=1e-5):
             yield "its interval is not that of its samples"
         if column.aggregate.level == "frame" and figure.n_scored != scores.n_scored:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from support import labelled
 from support.cli import hifibench as cli
 from support.clips import clip_protocol, swaying
 from support.faces import folder_protocol, frame_of, pixels_of, save, write_video
@@ -101,6 +102,16 @@ def test_the_sample_reaches_a_column_of_a_small_split(made, tmp_path):
     run_folders.save(replace(run, samples=samples, summary=summary), tmp_path / "run")
     (failure,) = hifibench.verify(tmp_path / "run", sample=1).failures
     assert failure.startswith("few of floor: 1 of")
+
+
+def test_the_interval_of_a_labelled_set_s_videos_is_checked(tmp_path):
+    scores = labelled.scores_for(labelled.celeb_df(tmp_path / "set"))
+    table = labelled.score_table(tmp_path / "scores.csv", scores)
+    protocol = labelled.protocol_of({"kind": "celeb-df", "root": tmp_path / "set"}, {"d": table})
+    run = hifibench.run(protocol, out=tmp_path / "run")
+    assert "on 78 of 78 items" in cli("verify", run.folder, "--all").out
+    run_folders.save(replace(run, summary=run.summary.assign(ci_low=75.0)), run.folder)
+    assert "its interval is not" in cli("verify", run.folder, "--sample", 0, status=1).out
 
 
 def test_a_moved_project_is_computed_again(project):
