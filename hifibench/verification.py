@@ -159,10 +159,17 @@ def _differences(
                     f"{label}, {step}",
                 )
             elif score.values is not None and lookup.has_scores(column.name):
-                stated = lookup.scores(method, column.name).values[0]
-                if fault := _fault(stated[part], score.values[part], names[part], least):
+                held = lookup.scores(method, column.name)
+                fault = _fault(held.values[0, part], score.values[part], names[part], least)
+                if column.metric.judges_detector and score.references is not None and not fault:
+                    reals = held.references[0, part], score.references[part]
+                    fault = _fault(*reals, names[part], least)
+                if fault:
                     yield f"{label}: {fault}"
                     continue
+            counts = found[column.id].n_expected, score.n_scored
+            if whole and counts != (figure.n_expected, figure.n_scored):
+                yield f"{label}: its counts come out as {counts[1]:,} of {counts[0]:,}"
             stated, again = np.array([figure.value, score.estimate.value], float)
             if whole and not np.isclose(stated, again, _FIGURE, least, equal_nan=True):
                 yield f"{label}: the run has {stated:.6g}, but it comes out as {again:.6g}"

@@ -101,7 +101,7 @@ def make(
         load(run), out, options, wording, data, named_paths(method or []), confirm_ffpp_terms
     )
     log.info(
-        "Wrote %s: %s on %d pairs, in %d lists. Keep %s, and keep it from raters.",
+        "Wrote %s: %s on %d pairs (lists: %d). Keep %s, and keep it from raters.",
         out / SITE,
         ", ".join(key.options.show),
         len(key.pairs),
