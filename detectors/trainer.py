@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from hifibench.core.arrays import Pixels
@@ -59,12 +59,13 @@ class DetectorTrainer(Trainer[Tensor]):
             images += [_disturbed(face, np.random.default_rng(seed)) for face in both]
         size = (self.recipe.network.size,) * 2
         images = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
-        return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2)
+        return step.pinned(torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2))
 
     def learn(self, batch: Tensor, step: Step) -> Mapping[str, Tensor]:
         labels = torch.arange(len(batch), device=step.device) % 2
         with step.autocast():
-            logits = self.learner.module(batch.to(step.device) / 255)[:, 0].float()
+            images = batch.to(step.device, non_blocking=True)
+            logits = step.compiled(_logits)(self.learner.module, images)
         loss = functional.binary_cross_entropy_with_logits(logits, labels.float())
         step.optimise(self.learner, {"cross-entropy": loss})
         return {"loss": loss, "accuracy": ((logits > 0) == labels).float().mean()}
@@ -83,6 +84,11 @@ class DetectorTrainer(Trainer[Tensor]):
             trained_from=self.examples.origin,
         )
         return header, self.learner.average.state_dict()
+
+
+def _logits(network: nn.Module, images: Tensor) -> Tensor:
+    logits: Tensor = network(images / 255)
+    return logits[:, 0].float()
 
 
 def _disturbed(pixels: Pixels, random: np.random.Generator) -> Pixels:

@@ -80,9 +80,16 @@ def train_discriminator(
     penalised = r1 > 0 and step.every(r1_every)
     real = real.detach().requires_grad_(penalised)
     with step.autocast():
-        on_real, on_fake = map(learner.module, (real, fake.detach()))
+        judge = step.compiled(_judge)
+        on_real = (_judge if penalised else judge)(learner.module, real)  # R1 differentiates twice
+        on_fake = judge(learner.module, fake.detach())
     terms = {"d_real": as_real(on_real), "d_fake": as_fake(on_fake)}
     if penalised:
         terms["r1"] = r1 * r1_every * r1_penalty(on_real, real)
     step.optimise(learner, terms)
     return terms
+
+
+def _judge(discriminator: nn.Module, images: Tensor) -> Tensor:
+    logits: Tensor = discriminator(images)
+    return logits

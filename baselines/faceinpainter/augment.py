@@ -9,8 +9,6 @@ from torch.nn import functional
 from .geometry import resample
 from .settings import Augmentation
 
-_LUMA = (0.299, 0.587, 0.114)
-
 
 def _between(images: Tensor, low: float, high: float, count: int = 1) -> Tensor:
     return torch.empty(len(images), count, 1, 1, device=images.device).uniform_(low, high)
@@ -34,7 +32,8 @@ def recolour(images: Tensor, limits: Augmentation) -> Tensor:
         return _between(images, 1 - spread, 1 + spread, count)
 
     images = images * factor(limits.brightness) * factor(limits.colour, 3)
-    grey = (images * images.new_tensor(_LUMA).view(3, 1, 1)).sum(1, keepdim=True)
+    red, green, blue = images.split(1, dim=1)
+    grey = 0.299 * red + 0.587 * green + 0.114 * blue
     images = grey.lerp(images, factor(limits.saturation))
     return grey.mean((2, 3), keepdim=True).lerp(images, factor(limits.contrast)).clamp(0, 1)
 

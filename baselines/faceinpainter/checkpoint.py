@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from hifibench.core.errors import InputError, some
+from hifibench.core.settings import validate
 from hifibench.weights.checkpoints import Header, prefixed, read_checkpoint, under
 from hifibench.weights.tensors import Tensors, load_strictly
 
@@ -54,8 +55,11 @@ def unpacked(layout: Layout, tensors: Mapping[str, Tensor], path: Path) -> Swapp
 def adopt(path: Path, swapper: Swapper) -> Header:
     """Give the swapper a checkpoint's SFI-Net, and return what the checkpoint says of itself."""
     header, tensors = read_checkpoint(path, "generator")
+    if header.kind != "faceinpainter":
+        raise InputError(f"first_stage: {path} is a checkpoint of {header.kind}")
     ours = {k: v for k, v in _stated(swapper.settings).items() if k not in ("jr", "refine")}
-    if differing := [f"generator.{k}" for k in ours if ours[k] != header.settings.get(k)]:
+    theirs = _stated(validate(Layout, header.settings, path))  # with defaults for younger keys
+    if differing := [f"generator.{k}" for k in ours if ours[k] != theirs[k]]:
         raise InputError(f"first_stage: {path} differs from this recipe in {some(differing)}")
     carried = under("frozen", tensors)
     for key, tensor in swapper.encoders.packed().items():

@@ -21,7 +21,9 @@ _PART_SIDES = torch.tensor([42e3, 42e3, 28e3, 56e3])
 
 def _project(points: Tensor, cameras: Tensor) -> Tensor:
     """Equation 2, for N×2×4 cameras."""
-    return (cameras[:, None, :, :3] * points.to(cameras)[:, None]).sum(3) + cameras[:, None, :, 3]
+    return (cameras[:, None, :, :3] * points.to(cameras, non_blocking=True)[:, None]).sum(
+        3
+    ) + cameras[:, None, :, 3]
 
 
 def landmarks(cameras: Tensor) -> Tensor:
@@ -32,7 +34,7 @@ def landmarks(cameras: Tensor) -> Tensor:
 def part_boxes(cameras: Tensor) -> Tensor:
     """N × parts × (x, y, half the side)."""
     scale = cameras[:, :, :3].norm(dim=2).mean(1, keepdim=True).clamp(min=1e-6)
-    halves = scale * _PART_SIDES.to(cameras) / 2
+    halves = scale * _PART_SIDES.to(cameras, non_blocking=True) / 2
     return torch.cat([_project(_PART_CENTRES, cameras), halves[:, :, None]], dim=2)
 
 
@@ -45,8 +47,14 @@ def resample(images: Tensor, matrices: Tensor, side: int, padding: str = "border
 
 def warp_onto(images: Tensor, points: Tensor, onto: Tensor) -> Tensor:
     """Move images by the affine map that best takes their N×K×2 `points` onto others."""
-    wanted = functional.pad(onto.double(), (0, 1), value=1)
-    matrices = (torch.linalg.pinv(wanted) @ points.double()).mT.float()
+    # Least squares by hand, since torch's solvers wait for the GPU.
+    points, onto = points.double(), onto.double()
+    centres = points.mean(1, keepdim=True), onto.mean(1, keepdim=True)
+    centred = onto - centres[1]
+    a, b, _, d = (centred.mT @ centred).flatten(1).unbind(1)
+    inverse = torch.stack([d, -b, -b, a], dim=1) / (a * d - b * b).clamp(min=1e-30)[:, None]
+    linear = inverse.view(-1, 2, 2) @ centred.mT @ points
+    matrices = torch.cat([linear, centres[0] - centres[1] @ linear], dim=1).mT.float()
     return resample(images, matrices, images.shape[3])
 
 

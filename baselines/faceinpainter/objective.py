@@ -1,7 +1,7 @@
 """Equations 11 and 20: each stage's weighted terms."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -41,7 +41,7 @@ class Objective(nn.Module):
         }
         if self.weights.contextual:
             terms["contextual"] = self._contextual(*map(self.first_features, (swap, target.image)))
-        return self._weighted(terms)
+        return self._weighted(terms, {})
 
     def second(
         self, swap: Tensor, identity: Tensor, target: Tensor, same: Tensor, judge: Judge
@@ -53,7 +53,7 @@ class Objective(nn.Module):
             "contextual": self._contextual(made[:count], real[:count]),
             "perceptual": perceptual_loss(made[count:], real[count:], same),
         }
-        return self._weighted(terms)
+        return self._weighted(terms, self.weights.jr)
 
     def path(self, sfi: SfiNet, identity: Tensor, target: Target, step: Step) -> Tensor:
         """Equation 10, weighted for all the steps until it is next due. It moves the mean, a."""
@@ -78,6 +78,6 @@ class Objective(nn.Module):
     def _contextual(self, made: list[Tensor], real: list[Tensor]) -> Tensor:
         return torch.stack([contextual_loss(*maps) for maps in zip(made, real, strict=True)]).mean()
 
-    def _weighted(self, terms: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        weights = {name: getattr(self.weights, name) for name in terms}
+    def _weighted(self, terms: Mapping[str, Tensor], own: Mapping[Any, float]) -> dict[str, Tensor]:
+        weights = {name: own.get(name, getattr(self.weights, name)) for name in terms}
         return {name: weights[name] * term for name, term in terms.items() if weights[name]}

@@ -1,6 +1,6 @@
 """The parts of a FaceInpainter recipe. This module does not import torch."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
@@ -20,6 +20,7 @@ from ..common.settings import AnyBackbone, Critic, FaceData, Masks, Recogniser, 
 Share = Annotated[float, Field(ge=0, le=1)]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=2)]
 Taps = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)]  # layers of the backbone
+_JrTerm = Literal["adversarial", "identity", "reconstruction", "contextual", "perceptual"]
 
 
 class Inpainter(Settings):
@@ -51,6 +52,8 @@ class Refiner(Settings):
     )
     atoms: PositiveInt = 128  # in each dictionary
     taps: Annotated[Taps, Field(min_length=4, max_length=4)] = (34, 25, 16, 7)
+    # It redraws the foreground and this share of the side around it. Unset, the whole crop.
+    margin: float | None = Field(None, ge=0, le=0.25)
 
 
 class Augmentation(Settings):
@@ -79,6 +82,8 @@ class Losses(Settings):
     path: NonNegativeFloat = 10
     perceptual: NonNegativeFloat = 10
     r1: NonNegativeFloat = 10
+
+    jr: dict[_JrTerm, NonNegativeFloat] = {}  # Equation 20's, where they differ from the above
 
     contextual_taps: Taps = (13, 22)  # relu3_2 and relu4_2
     perceptual_taps: Taps = (0, 5, 10, 19)  # conv1_1 to conv4_1

@@ -1,10 +1,11 @@
 """The frozen encoders and both stages as one module."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from hifibench.core.errors import InputError
+from hifibench.methods.inference import TwoPartGenerator
 
 from ..common.layers import blend, rescale
 from .encoders import Encoders, Target
@@ -14,7 +15,7 @@ from .settings import Layout
 from .sfi import SfiNet
 
 
-class Swapper(nn.Module):
+class Swapper(TwoPartGenerator):
     def __init__(self, settings: Layout, encoders: Encoders) -> None:
         super().__init__()
         self.settings, self.encoders = settings, encoders
@@ -52,14 +53,26 @@ class Swapper(nn.Module):
             part_boxes(encoders.cameras(target.pose)),
         )
 
-    def forward(self, sources: Tensor, targets: Tensor) -> Tensor:
-        """SFI-Net alone adds its mask, so that the rest of the frame is not even resampled."""
+    def redrawn(self, target: Target) -> Tensor | None:
+        """JR-Net's mask, at its own size: 1 on the foreground, and fading over the margin."""
+        if (margin := self.settings.jr.margin) is None:
+            return None
+        mask = functional.interpolate(target.foreground, scale_factor=2)
+        radius = round(margin * mask.shape[3] / 2)
+        widened = functional.max_pool2d(mask, 2 * radius + 1, 1, radius)
+        return functional.avg_pool2d(widened, 2 * radius + 1, 1, radius)
+
+    def encode(self, sources: Tensor) -> Tensor:
+        return self.encoders.identity(sources)
+
+    def swap(self, codes: Tensor, targets: Tensor) -> Tensor:
+        """A mask goes along, so that the rest of the frame is not even resampled."""
         encoders = self.encoders
-        identity = encoders.identity(sources)
         target = encoders.target(rescale(targets, 0.5), encoders.masker(targets))
         if self.jr is None:
             size = targets.shape[2:]
-            swap = functional.interpolate(self.sfi(identity, target), size, mode="bicubic")
+            swap = functional.interpolate(self.sfi(codes, target), size, mode="bicubic")
             return torch.cat([swap, functional.interpolate(target.foreground, size)], dim=1)
-        refined: Tensor = self.jr(self.draft(identity, encoders.identity(targets), target))
-        return refined
+        refined: Tensor = self.jr(self.draft(codes, encoders.identity(targets), target))
+        mask = self.redrawn(target)
+        return refined if mask is None else torch.cat([refined, mask], dim=1)

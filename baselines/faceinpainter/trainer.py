@@ -21,10 +21,10 @@ from hifibench.weights.store import fingerprint
 from ..common.adversarial import Discriminator, train_discriminator
 from ..common.data import TrainingFaces
 from ..common.frozen import require_weights
-from ..common.layers import placed, rescale
+from ..common.layers import blend, placed, rescale
 from .augment import blur, move, recolour
 from .checkpoint import adopt, packed
-from .encoders import Encoders
+from .encoders import Encoders, Target
 from .objective import Objective
 from .settings import FaceInpainterSettings
 from .sfi import SfiNet
@@ -45,6 +45,8 @@ class Batch(NamedTuple):
 
 
 class FaceInpainterTrainer(Trainer[Batch]):
+    fingerprint_version = 2
+
     def __init__(
         self, recipe: FaceInpainterSettings, root: Path, cache: Cache, device: str
     ) -> None:
@@ -68,7 +70,8 @@ class FaceInpainterTrainer(Trainer[Batch]):
         self._masks = faces.masks(encoders.masker)
         frozen = [fingerprint(part, cache) for part in (*helpers, recipe.data.finder) if part]
         made_by = faces.fingerprint, frozen, layout.framing.model_dump(mode="json")
-        self.fingerprint = made_by, recipe.first_stage and cache.digest(recipe.first_stage)
+        first_digest = recipe.first_stage and cache.digest(recipe.first_stage)
+        self.fingerprint = faces.fingerprint, [part["weights"] for part in frozen], first_digest
         survey = Survey(faces, self._masks, recipe.surveyed, cache, device, made_by)
         survey.fill(swapper, trained.values())
 
@@ -110,29 +113,27 @@ class FaceInpainterTrainer(Trainer[Batch]):
         # The identity loss needs no image of a source, so a few people can stand for many.
         identity += self.recipe.invention * (one - other) * torch.from_numpy(~same)[:, None]
         images = faces.images(sources), faces.images(targets), self._masks(targets)
-        return Batch(*images, identity, own, torch.from_numpy(same))
+        return Batch(*map(step.pinned, (*images, identity, own, torch.from_numpy(same))))
 
     def learn(self, batch: Batch, step: Step) -> Mapping[str, Tensor]:
-        batch = Batch(*(tensor.to(step.device) for tensor in batch))
+        batch = Batch(*(tensor.to(step.device, non_blocking=True) for tensor in batch))
         limits, losses = self.recipe.augmentation, self.recipe.losses
         moved = move(torch.cat([batch.target, batch.foreground], dim=1), limits)
         sharp, real = recolour(moved[:, :3], limits), recolour(move(batch.source, limits), limits)
         small = blur(rescale(sharp, 0.5), limits)
+        batch = batch._replace(target=sharp, foreground=moved[:, 3:])
         learner, critic = self.learners[step.stage], self.learners[f"{step.stage}_discriminator"]
-        network, judge, objective = learner.module, critic.module, self.objective
+        network = learner.module
         with step.autocast():
-            target = self.swapper.encoders.target(small, moved[:, 3:])
-            if isinstance(network, SfiNet):
-                swap = network(batch.identity, target)
-                terms = objective.first(swap, batch.identity, target, batch.same, judge)
-            else:  # the blur stays out of what JR-Net is to match, so that it learns to undo it
-                swap = network(self.swapper.draft(batch.identity, batch.own_identity, target))
-                terms = objective.second(swap, batch.identity, sharp, batch.same, judge)
+            forward = step.compiled(_forward)
+            target, swap, terms = forward(
+                self.swapper, self.objective, network, critic.module, batch, small
+            )
         if isinstance(network, SfiNet):
             real = blur(rescale(real, 0.5), limits)
             if losses.path and step.every(losses.path_every):
                 half = max(1, step.batch_size // 2)
-                terms["path"] = objective.path(
+                terms["path"] = self.objective.path(
                     network, batch.identity[:half], target.first(half), step
                 )
         step.optimise(learner, terms)
@@ -147,7 +148,32 @@ class FaceInpainterTrainer(Trainer[Batch]):
             return batch.source, batch.target, swapper.sfi(batch.identity, target)
         draft = swapper.draft(batch.identity, batch.own_identity, target)
         residual = [] if draft.residual is None else [draft.residual + 0.5]
-        return batch.source, batch.target, draft.swap, *residual, swapper.jr(draft)
+        refined = _composed(swapper, swapper.jr(draft), target, batch.target)
+        return batch.source, batch.target, draft.swap, *residual, refined
 
     def export(self, stage: str) -> tuple[Header, Mapping[str, Tensor]]:
         return packed(self.swapper, stage == "jr", self._people, self._origin)
+
+
+def _forward(
+    swapper: Swapper,
+    objective: Objective,
+    network: nn.Module,
+    judge: nn.Module,
+    batch: Batch,
+    small: Tensor,
+) -> tuple[Target, Tensor, dict[str, Tensor]]:
+    """The swaps and their terms. `small` is the target as SFI-Net gets it, which may be blurred."""
+    target = swapper.encoders.target(small, batch.foreground)
+    if isinstance(network, SfiNet):
+        swap = network(batch.identity, target)
+        return target, swap, objective.first(swap, batch.identity, target, batch.same, judge)
+    refined = network(swapper.draft(batch.identity, batch.own_identity, target))
+    swap = _composed(swapper, refined, target, batch.target)
+    # The blur stays out of what JR-Net is to match, so that it learns to undo it.
+    return target, swap, objective.second(swap, batch.identity, batch.target, batch.same, judge)
+
+
+def _composed(swapper: Swapper, refined: Tensor, target: Target, backdrop: Tensor) -> Tensor:
+    mask = swapper.redrawn(target)
+    return refined if mask is None else blend(mask, refined, backdrop)

@@ -38,8 +38,17 @@ class ShapeAwareIdentity(nn.Module):
         parts = [self.regressor.part(fused, *self.layout.coefficients)] if self.regressor else []
         return torch.cat([*parts, unit * self.layout.identity_gain], dim=1)
 
+    def encode(self, source: Tensor) -> Tensor:
+        """All that is taken from a source: its coefficients, and then its embedding."""
+        return torch.cat([self.regress(source), self.embed(source)], dim=1)
+
+    def onto(self, codes: Tensor, target: Tensor) -> Tensor:
+        own = self.regress(target)
+        coefficients, embedding = codes.tensor_split([own.shape[1]], dim=1)
+        return self.join(self.fuse(coefficients, own), embedding)
+
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        return self.join(self.fuse(self.regress(source), self.regress(target)), self.embed(source))
+        return self.onto(self.encode(source), target)
 
     def width(self) -> int:
         size, device = self.layout.framing.size, next(self.parameters()).device

@@ -26,9 +26,9 @@ class Batch:
     mask: Tensor  # M_tar
     same: int  # this many of the first pairs show one person
 
-    def to(self, device: torch.device) -> Self:
-        moved: dict[str, Any] = {k: v.to(device) for k, v in vars(self).items() if k != "same"}
-        return replace(self, **moved)
+    def map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        changed: dict[str, Any] = {k: change(v) for k, v in vars(self).items() if k != "same"}
+        return replace(self, **changed)
 
 
 @dataclass(frozen=True)

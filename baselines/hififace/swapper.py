@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from hifibench.methods.inference import TwoPartGenerator
 from hifibench.weights.checkpoints import Header, prefixed, under
 from hifibench.weights.tensors import load_strictly
 
@@ -16,15 +17,18 @@ from .network import GeneratorNet
 from .settings import Layout
 
 
-class Swapper(nn.Module):
+class Swapper(TwoPartGenerator):
     """From source and target crops to I_out and M_r, which are blended at the frame's own scale."""
 
     def __init__(self, identity: ShapeAwareIdentity, generator: GeneratorNet) -> None:
         super().__init__()
         self.identity, self.generator = identity, generator
 
-    def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        result = self.generator(target, self.identity(source, target))
+    def encode(self, sources: Tensor) -> Tensor:
+        return self.identity.encode(sources)
+
+    def swap(self, codes: Tensor, targets: Tensor) -> Tensor:
+        result = self.generator(targets, self.identity.onto(codes, targets))
         bare = self.generator.layout.fusion == "bare"
         return torch.cat([result.raw] if bare else [result.raw, result.mask], dim=1)
 

@@ -70,9 +70,8 @@ class HifiFaceTrainer(Trainer[Batch]):
         return torch.optim.Adam(module.parameters(), rate, betas, fused=True)
 
     def batch(self, step: Step) -> Batch:
-        return self._batch(
-            *self.faces.pairs(step.random, step.batch_size, self.recipe.same_identity)
-        )
+        pairs = self.faces.pairs(step.random, step.batch_size, self.recipe.same_identity)
+        return self._batch(*pairs).map(step.pinned)
 
     def _batch(self, sources: Array, targets: Array, same: int) -> Batch:
         def codes(faces: Array) -> tuple[Tensor, Tensor]:
@@ -86,10 +85,11 @@ class HifiFaceTrainer(Trainer[Batch]):
         return Batch(*codes(sources), *codes(targets), target, truth, self._masks(targets), same)
 
     def learn(self, batch: Batch, step: Step) -> Mapping[str, Tensor]:
-        batch, losses = batch.to(step.device), self.recipe.losses
+        batch = batch.map(lambda tensor: tensor.to(step.device, non_blocking=True))
+        losses, objective = self.recipe.losses, step.compiled(Objective.__call__)
         with step.autocast():
             cycle = losses.cycle_every * step.every(losses.cycle_every)
-            result, terms = self.objective(self.generator.module, batch, cycle)
+            result, terms = objective(self.objective, self.generator.module, batch, cycle)
         step.optimise(self.generator, terms)
         judged = train_discriminator(
             self.discriminator, batch.truth, result.image, step, losses.r1, losses.r1_every

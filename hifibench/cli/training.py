@@ -31,9 +31,9 @@ def train(
     if absent := [name for name in ("accelerate", "tensorboard") if not find_spec(name)]:
         raise InputError(f"training needs {' and '.join(absent)}: pip install 'hifibench[train]'")
     from ..core.documents import parse_assignment
-    from ..training.recipe import load_recipe
+    from ..training.resuming import recipe_for
 
-    loaded = load_recipe(recipe, map(parse_assignment, changes or []))
+    loaded = recipe_for(out.expanduser(), recipe, [*map(parse_assignment, changes or [])])
     from ..training import loop
 
     loop.train(loaded, data.expanduser().absolute(), out.expanduser(), device)
@@ -54,7 +54,6 @@ def swap(
     from ..media.failures import FrameError
     from ..media.images import read_image, write_image
     from ..methods.method import SwapInput
-    from ..weights.checkpoints import read_checkpoint
 
     method = _method(checkpoint, changes)
     if out.resolve() in (source.resolve(), target.resolve()):
@@ -67,9 +66,7 @@ def swap(
             faces.append(with_largest_face(pixels, find, device))
             if faces[-1] is None:
                 raise InputError(f"{path}: no face found")
-        tensors = read_checkpoint(checkpoint, "generator")[1]
-        make = method.architecture().load(tensors, checkpoint, device)
-        (swapped,) = make([SwapInput("", faces[0], faces[1], None)])
+        (swapped,) = method.inference(device)([SwapInput("", faces[0], faces[1], None)])
     if isinstance(swapped, FrameError):
         raise InputError(str(swapped))
     write_image(out, swapped, synthetic=True)

@@ -1,5 +1,6 @@
 """Aligning a face to a template of five points, and pasting an aligned crop back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -9,8 +10,8 @@ import numpy as np
 from ..core.arrays import Array, Pixels
 from .batch import FaceBatch
 from .face import Face, Size, size_of
-from .resampling import BatchCrop, Resizes, Warps
-from .warps import footprint, invert, sharp_warp, similarity
+from .resampling import BatchCrop, CropStep, SharpWarps, Warps
+from .warps import LARGE, footprint, invert, sharp_warp, similarity
 
 Points: TypeAlias = tuple[tuple[float, float], ...]
 Template: TypeAlias = Literal["arcface", "ffhq"]
@@ -53,7 +54,7 @@ class AlignedCrop(BatchCrop):
     def matrix(self, face: Face) -> Array:
         return self.matrices(face.points)
 
-    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+    def steps(self, faces: FaceBatch) -> Sequence[CropStep]:
         return [Warps(self.matrices(faces.points), self.size, self.smooth)]
 
 
@@ -68,8 +69,10 @@ def portrait(template: Template, size: int) -> AlignedCrop:
 class SharpCrop(AlignedCrop):
     """For crops that are pasted back: two bilinear warps would take 30% off the face's SMD2."""
 
-    def __call__(self, pixels: Pixels, face: Face) -> Pixels:
-        return sharp_warp(pixels, self.matrix(face), self.size)
+    beyond: float = LARGE  # the reduction from which it is filtered
+
+    def steps(self, faces: FaceBatch) -> Sequence[CropStep]:
+        return [SharpWarps(self.matrices(faces.points), self.size, self.beyond)]
 
 
 def sharp_portrait(template: Template, size: int) -> SharpCrop:
@@ -83,15 +86,10 @@ QUALITY_CROP = portrait("arcface", 256)  # what sharpness and distribution metri
 def paste_back(crop: Pixels, frame: Pixels, matrix: Array, mask: Array | None = None) -> Pixels:
     """Blend a crop into the frame that `matrix` cut it from.
 
-    `mask` weighs the crop from 0 to 1. By default it fades over the outer 1/32 of the crop.
+    `mask` weighs the crop from 0 to 1. By default it fades at the rim.
     """
-    width, height = size_of(crop)
-    if mask is None:
-        x, y = (np.minimum(np.arange(n), np.arange(n)[::-1]) * 32 / n for n in (width, height))
-        mask = np.minimum.outer(y, x).clip(0, 1)
-    back = invert(matrix)
-    left, top, right, bottom = footprint((width, height), back, size_of(frame), 1)
-    back[:, 2] -= left, top
+    mask = rim_mask(size_of(crop)) if mask is None else mask
+    (left, top, right, bottom), back = pasted_place(size_of(crop), size_of(frame), matrix)
     size = right - left, bottom - top
     weight = cv2.warpAffine(mask.astype(np.float32), back, size)
     pasted = frame.copy()
@@ -102,3 +100,17 @@ def paste_back(crop: Pixels, frame: Pixels, matrix: Array, mask: Array | None = 
         1 - weight,
     )
     return pasted
+
+
+def rim_mask(size: Size) -> Array:
+    """It fades over the outer 1/32 of a crop."""
+    x, y = (np.minimum(np.arange(n), np.arange(n)[::-1]) * 32 / n for n in size)
+    return np.asarray(np.minimum.outer(y, x).clip(0, 1))
+
+
+def pasted_place(crop: Size, frame: Size, matrix: Array) -> tuple[list[int], Array]:
+    """The rectangle of the frame that a crop covers, and the matrix from the crop into that."""
+    back = invert(matrix)
+    place = footprint(crop, back, frame, 1)
+    back[:, 2] -= place[:2]
+    return place, back

@@ -1,4 +1,4 @@
-"""Cutting a batch of crops in torch, to within a grey level of what OpenCV and Pillow cut.
+"""Cutting and pasting a batch of crops in torch, within a grey level of OpenCV and Pillow.
 
 Every crop gathers a window of its frame and filters that along each axis, which is two matrix
 products. A warp then samples the result.
@@ -11,21 +11,48 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.arrays import Array
-from .resampling import Kernel, Resizes, Warps
-from .warps import invert, smoothing, transform
+from ..core.arrays import Array, Pixels
+from .align import pasted_place
+from .batch import FrameBatch
+from .face import Size
+from .resampling import CropStep, Kernel, Resizes, SharpWarps, Warps
+from .warps import LARGE, invert, sharp_steps, smoothing, transform
 
 _WINDOW_VALUES = 1 << 28  # a gigabyte of floats at a time
 _CUBIC_REACH = 2
 
 
-def cut_batch(frames: Tensor, rows: Array, steps: Sequence[Warps | Resizes]) -> Tensor:
+def cut_batch(frames: Tensor, rows: Array, steps: Sequence[CropStep]) -> Tensor:
     """From the frames with these rows in N×H×W×3 bytes, to their crops likewise."""
     for step in steps:
         source = _Frames(frames, rows)
-        crops = _warped(source, step) if isinstance(step, Warps) else _resized(source, step)
+        if isinstance(step, SharpWarps):
+            crops = _sharp(source, step.matrices, [step.size] * len(rows), step.beyond)
+        else:
+            crops = _warped(source, step) if isinstance(step, Warps) else _resized(source, step)
         frames, rows = crops.permute(0, 2, 3, 1).to(torch.uint8), np.arange(len(rows))
     return frames
+
+
+def paste_batch(crops: Tensor, masks: Tensor, frames: FrameBatch, matrices: Array) -> list[Pixels]:
+    """`paste_back` for N×h×w×3 bytes and N×1×h×w masks. Only what changes leaves the device."""
+    rows, size = np.arange(len(crops)), (crops.shape[2], crops.shape[1])
+    places, backs = map(
+        np.array, zip(*(pasted_place(size, frames.size, m) for m in matrices), strict=True)
+    )
+    sizes = [(width, height) for width, height in (places[:, 2:] - places[:, :2]).tolist()]
+    faces, below = _sharp(_Frames(crops, rows), backs, sizes, LARGE), _Frames(frames.tensor, rows)
+    widest = faces.shape[3], faces.shape[2]
+    weights = _sampled(masks, below.places(invert(backs), widest), "bilinear", "zeros")
+    blended = below.in_parts(
+        *below.positions(places[:, :2], widest),
+        lambda windows, part: _levels(windows.lerp(faces[part], weights[part])).byte(),
+    )
+    changed = blended.permute(0, 2, 3, 1).contiguous().cpu().numpy()
+    pasted = [frame.copy() for frame in frames.frames]
+    for frame, window, (left, top, right, bottom) in zip(pasted, changed, places, strict=True):
+        frame[top:bottom, left:right] = window[: bottom - top, : right - left]
+    return pasted
 
 
 class _Frames:
@@ -36,6 +63,19 @@ class _Frames:
     def sent(self, array: Array) -> Tensor:
         dtype = torch.float32 if array.dtype.kind == "f" else None
         return torch.tensor(array, dtype=dtype).to(self.frames.device, non_blocking=True)
+
+    def positions(self, starts: Array, size: Size) -> tuple[Tensor, Tensor]:
+        """The columns and the rows of windows that start at these corners."""
+        origin = self.sent(starts)
+        x, y = (origin[:, a, None] + torch.arange(size[a], device=origin.device) for a in (0, 1))
+        return x, y
+
+    def places(self, back: Array, size: Size) -> Tensor:
+        """N×H×W×2: where each matrix takes the pixels of an image of `size`."""
+        axes = (torch.arange(n, device=self.frames.device) for n in size)
+        x, y = (grid[..., None] for grid in torch.meshgrid(*axes, indexing="xy"))
+        across, down, shift = self.sent(back)[:, None, None].unbind(4)
+        return x * across + y * down + shift
 
     def in_parts(self, x: Tensor, y: Tensor, work: Callable[[Tensor, slice], Tensor]) -> Tensor:
         """`work` gets N×3×H×W windows at these positions, black outside the frame."""
@@ -57,26 +97,53 @@ def _warped(source: _Frames, warps: Warps) -> Tensor:
     margin = np.ceil(3 * sigmas[:, None]) + 3
     starts = np.floor(corners.min(axis=1) - margin).astype(int)
     lengths = (np.ceil(corners.max(axis=1) + margin) - starts).max(axis=0).astype(int)
-    origin, sigma, device = source.sent(starts), source.sent(sigmas), source.frames.device
-    x, y = (origin[:, axis, None] + torch.arange(lengths[axis], device=device) for axis in (0, 1))
-    grid = torch.meshgrid(*(torch.arange(n, device=device) for n in warps.size), indexing="xy")
-    grid_ones = torch.stack([*grid, torch.ones_like(grid[0])], dim=2).float()
-    places = torch.einsum("hwk,nak->nhwa", grid_ones, source.sent(back))
+    origin, sigma = source.sent(starts), source.sent(sigmas)
+    (x, y), places = source.positions(starts, tuple(lengths)), source.places(back, warps.size)
     if warps.smooth:  # OpenCV's blur mirrors the frame's edge, and its warp repeats it
         x, y = (
             (n - 1 - (n - 1 - p.abs()).abs()).clamp(0)
             for p, n in zip((x, y), source.size, strict=True)
         )
         places = places.clamp(min=0).minimum(source.sent(np.array(source.size, float)) - 1)
-    places = (places - origin[:, None, None] + 0.5) * 2 / source.sent(lengths) - 1
+    places = places - origin[:, None, None]
 
     def sample(windows: Tensor, part: slice) -> Tensor:
         if sigmas.any():
             across, down = (_gaussian(length, sigma[part]) for length in lengths)
             windows = _levels(down[:, None] @ windows @ across[:, None].mT)
-        return _levels(functional.grid_sample(windows, places[part], align_corners=False))
+        return _levels(_sampled(windows, places[part], "bilinear", "zeros"))
 
     return source.in_parts(x, y, sample)
+
+
+def _sharp(source: _Frames, matrices: Array, sizes: Sequence[Size], beyond: float) -> Tensor:
+    """Each `sharp_warp`, in the top left of an image as large as the largest."""
+    steps = (sharp_steps(source.size, *both, beyond) for both in zip(matrices, sizes, strict=True))
+    parts, reduced, rests = map(np.array, zip(*steps, strict=True))
+    lengths = parts[:, 2:] - parts[:, :2]
+    across, down = (_lanczos(source, lengths[:, axis], reduced[:, axis]) for axis in (0, 1))
+    places = source.places(invert(rests), tuple(np.max(sizes, axis=0)))
+
+    def sample(windows: Tensor, part: slice) -> Tensor:
+        windows = _levels(down[part, None] @ _levels(windows @ across[part, None].mT))
+        return _levels(_sampled(windows, places[part], "bicubic", "border"))
+
+    return source.in_parts(*source.positions(parts[:, :2], tuple(lengths.max(axis=0))), sample)
+
+
+def _lanczos(source: _Frames, lengths: Array, reduced: Array) -> Tensor:
+    """N × outputs × taps. Past the end of its own outputs, each repeats the last."""
+    length, count = source.sent(np.array([lengths, reduced], float))[..., None, None]
+    taps, outputs = (torch.arange(n.max(), device=length.device) for n in (lengths, reduced))
+    gaps = (taps + 0.5) * count / length - outputs[:, None].minimum(count - 1) - 0.5
+    weights = gaps.sinc() * (gaps / 3).sinc() * (gaps.abs() < 3) * (taps < length)
+    return weights / weights.sum(dim=2, keepdim=True)
+
+
+def _sampled(images: Tensor, places: Tensor, kernel: str, border: str) -> Tensor:
+    """At places in pixels."""
+    x, y = ((places[..., a] + 0.5) * 2 / images.shape[3 - a] - 1 for a in (0, 1))
+    return functional.grid_sample(images, torch.stack([x, y], dim=3), kernel, border, False)
 
 
 def _gaussian(length: int, sigmas: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Crops as data: where each of a batch lies, and its kernel. OpenCV and Pillow cut them singly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -10,7 +11,7 @@ from PIL import Image
 from ..core.arrays import Array, Pixels
 from .batch import FaceBatch
 from .face import Face, Size, size_of
-from .warps import rectangle, smooth_warp
+from .warps import rectangle, sharp_warp, smooth_warp
 
 # Pillow's kernels widen as they shrink, as torchvision's transforms do, and OpenCV's do not.
 Kernel: TypeAlias = Literal["pillow-linear", "pillow-cubic", "linear", "cubic-or-area"]
@@ -29,6 +30,18 @@ class Warps:
         if self.smooth:
             return smooth_warp(pixels, self.matrices[n], self.size)
         return cv2.warpAffine(pixels, self.matrices[n], self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class SharpWarps:
+    """As `sharp_warp` does it."""
+
+    matrices: Array
+    size: Size
+    beyond: float
+
+    def cut(self, pixels: Pixels, n: int) -> Pixels:
+        return sharp_warp(pixels, self.matrices[n], self.size, self.beyond)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +72,13 @@ class Resizes:
         return rectangle(part, -left, -top, self.size[0] - left, self.size[1] - top)
 
 
+CropStep: TypeAlias = Warps | SharpWarps | Resizes
+
+
 class BatchCrop:
     """A crop that can say, without seeing pixels, how a whole batch of faces is to be cut."""
 
-    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+    def steps(self, faces: FaceBatch) -> Sequence[CropStep]:
         """The first is applied to the frames, and any other to the result of the one before."""
         raise TypeError(f"{type(self).__name__} must define steps()")
 

@@ -9,6 +9,8 @@ from PIL import Image
 from ..core.arrays import Array, Pixels
 from .face import Size, size_of
 
+LARGE = 1.5  # a reduction up to this aliases little, and a second resampling would soften it
+
 
 def similarity(points: Array, onto: Array) -> Array:
     """The least-squares rotation, scale and shift from `points` onto others."""
@@ -38,16 +40,28 @@ def smooth_warp(pixels: Pixels, matrix: Array, size: Size) -> Pixels:
     return cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 
-def sharp_warp(pixels: Pixels, matrix: Array, size: Size) -> Pixels:
-    """Bicubic, after Lanczos's filter has made any large reduction."""
-    if (reduction := float(_reduction(matrix))) > 1.5:
-        part, matrix = _part_seen(pixels, matrix, size, 5 * reduction)
-        width, height = (max(1, round(side / reduction)) for side in size_of(part))
-        pixels = np.asarray(Image.fromarray(part).resize((width, height), Image.Resampling.LANCZOS))
-        matrix = invert(resized(invert(matrix), size_of(part), (width, height)))
+def sharp_warp(pixels: Pixels, matrix: Array, size: Size, beyond: float = LARGE) -> Pixels:
+    """Bicubic, after Lanczos's filter has made any reduction `beyond` this."""
+    (left, top, right, bottom), reduced, matrix = sharp_steps(size_of(pixels), matrix, size, beyond)
+    if size_of(pixels := pixels[top:bottom, left:right]) != reduced:
+        pixels = np.asarray(Image.fromarray(pixels).resize(reduced, Image.Resampling.LANCZOS))
     return cv2.warpAffine(
         pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
+
+
+def sharp_steps(
+    given: Size, matrix: Array, size: Size, beyond: float
+) -> tuple[list[int], Size, Array]:
+    """The rectangle that a sharp warp reads, the size that it is reduced to, and the rest."""
+    reduction = float(_reduction(matrix))
+    reduction = reduction if reduction > beyond else 1
+    back = invert(matrix)
+    left, top, right, bottom = part = footprint(size, back, given, 5 * reduction)
+    back[:, 2] -= left, top
+    width, height = (max(1, round(side / reduction)) for side in (right - left, bottom - top))
+    rest = invert(resized(back, (right - left, bottom - top), (width, height)))
+    return part, (width, height), rest
 
 
 def resized(matrix: Array, old: Size, new: Size) -> Array:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import PositiveFloat
 
@@ -24,6 +24,7 @@ _WORTH_EXPORTING = 20e9  # multiply-accumulates a swap
 class Checkpoint(Generator):
     path: UserPath
     settings: dict[str, Any] = {}  # changes to those that the checkpoint states
+    precision: Literal["float32", "bf16"] = "float32"  # of its networks, not of the scoring
     wrong_sources: bool = False  # a control: each pair gets a third person's face
     fps: PositiveFloat | None = None  # for tables: what `hifibench cost` measured on your machine
 
@@ -39,7 +40,7 @@ class Checkpoint(Generator):
         self.architecture()
 
     def fingerprint(self, cache: Cache) -> Any:
-        return self.version, cache.digest(self.path), self.architecture().describe()
+        return self.version, cache.digest(self.path), self.architecture().describe(), self.precision
 
     def supply(self, table: PairTable, cache: Cache) -> SwapSet:
         code = key_of(plugin_key(self.architecture(), cache), may_export("cpu"))
@@ -47,9 +48,18 @@ class Checkpoint(Generator):
         return with_wrong_sources(swaps, table) if self.wrong_sources else swaps
 
     def load_batched(self, device: str) -> MakeSwaps:
-        tensors = read_checkpoint(self.path, "generator")[1]
         heavy = self.header.cost is not None and self.header.cost.macs > _WORTH_EXPORTING
-        return self.architecture().load(tensors, self.path, device, heavy and may_export(device))
+        return self.inference(device, heavy and self.precision == "float32" and may_export(device))
+
+    def inference(self, device: str, export: bool = False) -> MakeSwaps:
+        """With `export`, the module runs in ONNX Runtime, which takes some seconds to prepare."""
+        from .inference import Inference
+
+        architecture, name = self.architecture(), self.path.name
+        module = architecture.build(read_checkpoint(self.path, "generator")[1], self.path)
+        return Inference(
+            module, architecture.crop(), name, device, self.precision == "bf16", export
+        )
 
     def is_control(self) -> bool:
         return self.wrong_sources

@@ -35,6 +35,7 @@ class SwapInput:
     source: FaceImage | None
     target: FaceImage | None
     stored: Pixels | None
+    source_row: int | None = None  # the same for every pair of the run that has this source
 
 
 MakeSwaps: TypeAlias = Callable[[Sequence[SwapInput]], Sequence[Pixels | FrameError]]

@@ -1,5 +1,8 @@
 """Running a torch module on stacked crops, in torch."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -7,14 +10,16 @@ from torch import Tensor, nn
 from ..core.arrays import Array, Forward
 from ..core.devices import turn_on
 
+R = TypeVar("R")
+
 
 def torch_forward(module: nn.Module, device: str, channels_last: bool = True) -> Forward:
     """The crops may also be a tensor. A batch that the device cannot hold is halved."""
     layout = torch.channels_last if channels_last else torch.contiguous_format
     module = module.eval().to(device, memory_format=layout)  # type: ignore[call-overload]
-    fits = 1 << 30
 
-    def attempt(crops: Array | Tensor) -> Array:
+    @halving
+    def forward(crops: Array) -> Array:
         batch = crops if isinstance(crops, Tensor) else torch.tensor(crops)
         with turn_on(device), torch.inference_mode():
             rows: Tensor = module(
@@ -22,16 +27,22 @@ def torch_forward(module: nn.Module, device: str, channels_last: bool = True) ->
             )
             return rows.float().cpu().numpy()
 
-    def forward(crops: Array) -> Array:
-        nonlocal fits
-        half = len(crops) // 2
-        if len(crops) <= fits:
+    return lambda crops: np.concatenate(forward(crops))
+
+
+def halving(work: Callable[[Any], R], most: int = 1 << 30) -> Callable[[Any], list[R]]:
+    """The results for the parts of a batch, each as large as the device has been found to hold."""
+
+    def in_parts(batch: Any) -> list[R]:
+        nonlocal most
+        half = len(batch) // 2
+        if len(batch) <= most:
             try:
-                return attempt(crops)
+                return [work(batch)]
             except torch.OutOfMemoryError:
                 if not half:
                     raise
-                fits = half
-        return np.concatenate([forward(crops[:half]), forward(crops[half:])])
+                most = half
+        return in_parts(batch[:half]) + in_parts(batch[half:])
 
-    return forward
+    return in_parts

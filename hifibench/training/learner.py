@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from ..weights.checkpoints import prefixed, under
+from .exchange import exchange_for
 
 M = TypeVar("M", bound=nn.Module, covariant=True)
 
@@ -21,6 +23,10 @@ class Learner(Generic[M]):
         self.module, self.optimiser, self.ema, self.clip = module, optimiser, ema, clip
         self.average = deepcopy(module).eval().requires_grad_(False) if ema else module
         self.parameters = [p for group in optimiser.param_groups for p in group["params"]]
+
+    @cached_property
+    def exchange(self) -> nn.Module:
+        return exchange_for(self.parameters)
 
     @torch.no_grad()
     def update_average(self, step: int) -> None:

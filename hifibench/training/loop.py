@@ -3,8 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..core.errors import InputError
 from ..core.progress import log, progress
 from .outputs import Outputs, due
 from .recipe import Recipe
-from .state import Position, read_state, restore_state, save_state, sole_use
+from .state import Position, read_state, restore_state, sole_use
 from .step import NotFinite, Step
 from .trainer import Trainer
 
@@ -39,6 +40,8 @@ def train(recipe: Recipe, data: Path, out: Path, device: str = "auto") -> Path:
         )
     if world.num_processes > 1 and device != "cpu":
         device = str(world.device)
+    if recipe.compile:
+        torch.compiler.reset()  # it allows a function only eight graphs, over all runs
     with sole_use(out) if world.is_main_process else nullcontext(), Cache() as cache:
         state = read_state(out, recipe)  # before any slow work
         with world.main_process_first():
@@ -71,7 +74,7 @@ class _Run:
         self.outputs = (
             Outputs(out, recipe, device, position.total) if world.is_main_process else None
         )
-        self.saved = position.total
+        self.unchecked: list[tuple[Step, Position]] = []  # each with the position before it
         self.recent: dict[str, list[Tensor]] = defaultdict(list)
 
     def finish(self) -> None:
@@ -85,13 +88,22 @@ class _Run:
                 self._save()
             try:
                 self._run_stage(index, first.number if index == first.stage else 0)
+                if self.outputs:
+                    self.outputs.wait()
             except NotFinite as error:
-                kept = f"keeps the checkpoint of step {self.saved}" if self.saved else "has none"
                 raise InputError(
                     f"training stopped after step {self.position.total}: {error} is NaN or "
-                    f"infinite. {self.out} {kept}. Try a lower learning rate, or precision=fp32, "
+                    f"infinite. {self._kept()}Try a lower learning rate, or precision=fp32, "
                     "with another --out."
                 ) from None
+
+    def _kept(self) -> str:
+        if not self.outputs:
+            return ""
+        with suppress(NotFinite):
+            self.outputs.wait()
+        saved = self.outputs.saved
+        return f"{self.out} {f'keeps the checkpoint of step {saved}' if saved else 'has none'}. "
 
     def _run_stage(self, index: int, done: int) -> None:
         recipe, stage = self.recipe, self.trainer.stages[index]
@@ -99,16 +111,23 @@ class _Run:
         with progress(
             stage, recipe.steps, initial=done, unit="step", disable=not self.outputs
         ) as bar:
-            for step, batch in _with_batches(self.trainer, steps):
+            for step, batch in _with_batches(self.trainer, steps, self.place[0]):
                 torch.manual_seed(step.seed)
                 for name, value in self.trainer.learn(batch, step).items():
                     self.recent[name].append(value.detach().float())
+                self.unchecked.append((step, self.position))
                 self.position = Position(index, step.number, self.position.total + 1)
                 bar.update()
                 self._after(step, bar)
 
     def _after(self, step: Step, bar: Any) -> None:
         recipe, total, ends = self.recipe, self.position.total, step.number == self.recipe.steps
+        scored = recipe.evaluation.every if recipe.evaluation else None
+        saves = any(due(total, n) for n in (recipe.save_every, recipe.snapshot_every, scored))
+        if ends or saves or due(total, recipe.log_every) or due(total, recipe.sample_every):
+            self._check()
+        if self.outputs:
+            self.outputs.wait(only_if_done=True)
         if ends or due(total, recipe.log_every):
             means = {
                 name: torch.stack(values).mean().item() for name, values in self.recent.items()
@@ -121,28 +140,37 @@ class _Run:
             with torch.no_grad():  # always the draw of step 0, so that grids show the same faces
                 rows = self.trainer.samples(Step(recipe, step.stage, 0, *self.place))
             self.outputs.draw(rows, total)
-        scored = recipe.evaluation.every if recipe.evaluation else None
-        if ends or any(due(total, n) for n in (recipe.save_every, recipe.snapshot_every, scored)):
+        if ends or saves:
             self._save()
 
+    def _check(self) -> None:
+        """Before anything is written. A GPU is waited for only here, and not at every step."""
+        for step, before in self.unchecked:
+            try:
+                step.check()
+            except NotFinite:
+                self.position = before
+                raise
+        self.unchecked.clear()
+
     def _save(self) -> None:
-        at, stages = self.position, self.trainer.stages
         if self.outputs:
-            save_state(self.out, self.recipe, self.trainer, at)
-            last = (at.stage + 1, at.number) == (len(stages), self.recipe.steps)
-            self.outputs.publish(self.trainer, stages[at.stage], at.total, last)
-        self.saved = at.total
+            self.outputs.save(self.trainer, self.position)
 
     def close(self) -> None:
         if self.outputs:
             self.outputs.close()
 
 
-def _with_batches(trainer: Trainer[Any], steps: Iterable[Step]) -> Iterator[tuple[Step, Any]]:
+def _with_batches(
+    trainer: Trainer[Any], steps: Iterable[Step], device: torch.device
+) -> Iterator[tuple[Step, Any]]:
     """Each step with its batch, while the next few are being drawn."""
     loaders = min(cores(), _MOST_LOADERS)
     waiting: deque[tuple[Step, Future[Any]]] = deque()
-    with ThreadPoolExecutor(loaders) as pool:
+    # A thread that pins memory would otherwise take some on the first GPU.
+    choose = partial(torch.cuda.set_device, device) if device.type == "cuda" else None
+    with ThreadPoolExecutor(loaders, initializer=choose) as pool:
         for step in steps:
             waiting.append((step, pool.submit(trainer.batch, step)))
             if len(waiting) > loaders:

@@ -15,8 +15,9 @@ from .settings import LoopSettings
 if TYPE_CHECKING:
     from .trainer import Trainer
 
-# These leave the weights after any given step as they are, so a resumed run may change them.
+# These leave what any given step computes as it is, so a resumed run may change them.
 _SCHEDULE = {"steps", "log_every", "save_every", "sample_every", "snapshot_every", "evaluation"}
+_FREE = _SCHEDULE | {"compile"}
 
 
 class Recipe(LoopSettings):
@@ -37,7 +38,7 @@ class Recipe(LoopSettings):
 
     def fixed(self) -> dict[str, Any]:
         """What a resumed run must leave unchanged."""
-        return {key: value for key, value in self.describe().items() if key not in _SCHEDULE}
+        return {key: value for key, value in self.describe().items() if key not in _FREE}
 
 
 def builtin_recipes() -> dict[str, Path]:
@@ -57,9 +58,21 @@ def find_recipe(name: str, folder: Path = Path()) -> Path:
     raise InputError(f"no file {path}, and {unknown('recipe', Path(name).stem, builtin)}")
 
 
-def load_recipe(recipe: str | Path, changes: Iterable[tuple[str, Any]] = ()) -> Recipe:
-    path = find_recipe(str(recipe))
-    document = read_document(path, find_recipe)
+def _find_format_1(name: str, folder: Path = Path()) -> Path:
+    """A built-in recipe that has been mended keeps its earlier values in `format-1/`."""
+    path = find_recipe(name, folder)
+    earlier = path.parent / "format-1" / path.name
+    is_mended = path in builtin_recipes().values() and earlier.is_file()  # so not its own parent
+    return earlier if is_mended else path
+
+
+def load_recipe(
+    recipe: str | Path, changes: Iterable[tuple[str, Any]] = (), format_1: bool = False
+) -> Recipe:
+    """With `format_1`, built-in recipes are as they were when that format was released."""
+    find = _find_format_1 if format_1 else find_recipe
+    path = find(str(recipe))
+    document = read_document(path, find)
     for key, value in changes:
         document = assign(document, key, value)
     return validate(Recipe, document, path)

@@ -13,6 +13,7 @@ class LoopSettings(Plugin):
     batch_size: PositiveInt  # over all processes
     seed: NonNegativeInt = 0
     precision: Literal["fp32", "bf16"] = "fp32"
+    compile: bool = False
     log_every: PositiveInt = 50
     save_every: PositiveInt = 1000
     sample_every: PositiveInt = 1000

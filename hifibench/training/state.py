@@ -1,7 +1,7 @@
 """OUT/state.safetensors: all that a run needs to go on exactly where it stopped."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,15 +19,14 @@ from ..weights.checkpoints import (
     read_checkpoint,
     tensor_digests,
     under,
-    write_checkpoint,
+    write_copies,
 )
 from ..weights.tensors import Tensors
 from .recipe import Recipe
+from .resuming import SPARE_FILE, STATE_FILE, changes_since
 from .step import NotFinite
 from .trainer import Trainer
 
-STATE_FILE = "state.safetensors"
-SPARE_FILE = "state-spare.safetensors"  # a copy, read only if the other is damaged
 _ELSEWHERE = "To start a new run, choose another --out."
 
 State: TypeAlias = tuple[Header, Tensors]
@@ -66,21 +65,22 @@ def read_state(out: Path, recipe: Recipe) -> State | None:
         except InputError:
             raise InputError(f"{damage}. Nor can {SPARE_FILE} be used. {_ELSEWHERE}") from None
         log.warning("%s. Going on from %s.", damage, SPARE_FILE)
+        with replacing(out / STATE_FILE) as scratch:  # or the damaged one would become the spare
+            shutil.copyfile(out / SPARE_FILE, scratch)
     if not header.step:  # saved for the first evaluation, so no training would be lost
         return None
-    if changes := list(_differences(header.recipe, recipe.fixed())):
+    if changes := changes_since(header, recipe):
         raise InputError(f"{out} was trained by another recipe: {some(changes)}. {_ELSEWHERE}")
     if (done := header.settings["position"]["number"]) > recipe.steps:
         raise InputError(f"{out} is at step {done}, past steps={recipe.steps}. {_ELSEWHERE}")
     return header, tensors
 
 
-def save_state(out: Path, recipe: Recipe, trainer: Trainer[Any], position: Position) -> None:
+def state_of(recipe: Recipe, trainer: Trainer[Any], position: Position) -> State:
+    """The tensors are the learners' own."""
     tensors: Tensors = {}
     for name, learner in trainer.learners.items():
         tensors |= prefixed(name, learner.state())
-    if broken := [key for key, tensor in tensors.items() if not tensor.isfinite().all()]:
-        raise NotFinite(broken[0])
     header = Header(
         role="state",
         kind=recipe.kind,
@@ -92,10 +92,25 @@ def save_state(out: Path, recipe: Recipe, trainer: Trainer[Any], position: Posit
         step=position.total,
         recipe=recipe.fixed(),
     )
-    header.settings["digest"] = _digest(header, tensors)
-    write_checkpoint(out / STATE_FILE, header, tensors)
-    with replacing(out / SPARE_FILE) as scratch:
-        shutil.copyfile(out / STATE_FILE, scratch)
+    return header, tensors
+
+
+def write_state(out: Path, header: Header, copies: Tensors, last: bool) -> None:
+    """The state before becomes the spare. Only the `last` is written twice."""
+    if broken := [key for key, tensor in copies.items() if not tensor.isfinite().all()]:
+        raise NotFinite(broken[0])
+    header.settings["digest"] = _digest(header, copies)
+    state = out / STATE_FILE
+    if state.exists() and not last:
+        with replacing(out / SPARE_FILE) as scratch:
+            try:
+                scratch.hardlink_to(state)
+            except OSError:  # not every file system has links
+                shutil.copyfile(state, scratch)
+    write_copies(state, header, copies)
+    if last:
+        with replacing(out / SPARE_FILE) as scratch:
+            shutil.copyfile(state, scratch)
 
 
 def restore_state(out: Path, state: State, trainer: Trainer[Any]) -> Position:
@@ -119,11 +134,3 @@ def _read_intact(path: Path) -> State:
 def _digest(header: Header, tensors: Tensors) -> str:
     place = header.settings.get("position"), header.settings.get("data")
     return key_of(place, header.step, header.recipe, tensor_digests(tensors))
-
-
-def _differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
-        for name in {**old, **new}:
-            yield from _differences(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))
-    elif old != new:
-        yield f"{key} was {old} and is now {new}"

@@ -1,17 +1,21 @@
 """One step of training: its place in the run, its randomness, and the update itself."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
 from accelerate.utils import reduce
 from torch import Tensor, nn
 
+from ..core.devices import is_batched
 from ..core.hashing import seed_of
 from .learner import Learner
 from .settings import LoopSettings
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class NotFinite(ArithmeticError):
@@ -26,6 +30,7 @@ class Step:
     device: torch.device
     rank: int = 0
     processes: int = 1
+    _finite: list[tuple[list[str], Tensor]] = field(default_factory=list, init=False, compare=False)
 
     @property
     def batch_size(self) -> int:
@@ -54,30 +59,41 @@ class Step:
         """Over the processes."""
         return reduce(value.detach(), "mean") if self.processes > 1 else value.detach()
 
+    def compiled(self, function: F) -> F:
+        """One graph for each shape, if the recipe asks. It cannot be differentiated twice."""
+        return cast(F, _compiled(function)) if self.recipe.compile else function
+
+    def pinned(self, tensor: Tensor) -> Tensor:
+        """For `batch`: a copy from pinned memory does not wait for the GPU."""
+        return tensor if self.device.type == "cpu" else tensor.pin_memory()
+
     def optimise(self, learner: Learner[nn.Module], terms: Mapping[str, Tensor]) -> None:
         """Descend the sum of these weighted loss terms. No other network gets a gradient."""
         losses = torch.stack([term.float() for term in terms.values()])
         learner.optimiser.zero_grad()
-        losses.sum().backward(inputs=learner.parameters)
+        total = learner.exchange(losses.sum()) if self.processes > 1 else losses.sum()
+        total.backward(inputs=learner.parameters)
         for parameter in learner.parameters:
-            if parameter.grad is None:  # so that every process shares the same tensors
+            if parameter.grad is None:  # as it is under several processes
                 parameter.grad = torch.zeros_like(parameter)
-        gradients = [p.grad for p in learner.parameters if p.grad is not None]
-        self._share(gradients)
-        norm = nn.utils.get_total_norm(gradients)
-        finite = torch.cat([self.mean(losses), norm[None]]).isfinite().tolist()
-        if not all(finite):
-            names = [*(f"the loss '{name}'" for name in terms), "a gradient"]
-            raise NotFinite(names[finite.index(False)])
+        norm = nn.utils.get_total_norm([p.grad for p in learner.parameters if p.grad is not None])
+        names = [*(f"the loss '{name}'" for name in terms), "a gradient"]
+        self._finite.append((names, torch.cat([self.mean(losses), norm[None]]).isfinite()))
+        if not is_batched(self.device.type):  # a GPU is not waited for; the loop checks later
+            self.check()
         if learner.clip:
             nn.utils.clip_grads_with_norm_(learner.parameters, learner.clip, norm)
         learner.optimiser.step()
         learner.update_average(self.number)
 
-    def _share(self, gradients: list[Tensor]) -> None:
-        """Average by hand: DistributedDataParallel's hooks cannot follow a double backward."""
-        if self.processes > 1:
-            flat = self.mean(torch.cat([gradient.flatten() for gradient in gradients]))
-            parts = flat.split([gradient.numel() for gradient in gradients])
-            for gradient, part in zip(gradients, parts, strict=True):
-                gradient.copy_(part.view(gradient.shape))
+    def check(self) -> None:
+        """Raise NotFinite for the first loss or gradient of this step that was not finite."""
+        for names, flags in self._finite:
+            if not all(finite := flags.tolist()):
+                raise NotFinite(names[finite.index(False)])
+
+
+@cache
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    # Torch's own random numbers, so that a seed gives the same step either way.
+    return torch.compile(function, fullgraph=True, dynamic=False, options={"fallback_random": True})

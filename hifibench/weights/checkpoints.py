@@ -108,19 +108,30 @@ def tensor_digests(tensors: Mapping[str, "Tensor"]) -> dict[str, tuple[str, list
 
 def write_checkpoint(path: Path, header: Header, tensors: Mapping[str, "Tensor"]) -> None:
     """Replace `path` in one step, or leave it as it was."""
-    import torch
-    from safetensors.torch import save
+    write_copies(path, header, {key: host_copy(tensor) for key, tensor in tensors.items()})
 
-    plain = {
-        key: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
-        for key, tensor in tensors.items()
-    }
+
+def host_copy(tensor: "Tensor") -> "Tensor":
+    import torch
+
+    return tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+
+
+def write_copies(path: Path, header: Header, copies: dict[str, "Tensor"]) -> None:
+    """`write_checkpoint`, straight from the memory of tensors that `host_copy` made."""
+    from safetensors.torch import save_file
+
     content = json.loads(header.model_dump_json())
     if header.role != "state":  # which has a checksum of its own, and can be gigabytes
-        content[_CHECKSUM] = key_of(content, tensor_digests(plain))
+        content[_CHECKSUM] = key_of(content, tensor_digests(copies))
     try:
         with replacing(path) as scratch:
-            scratch.write_bytes(save(plain, {_KEY: json.dumps(content, separators=(",", ":"))}))
+            scratch.touch()
+            usual = scratch.stat().st_mode  # safetensors makes a file that only its owner can read
+            save_file(copies, scratch, {_KEY: json.dumps(content, separators=(",", ":"))})
+            scratch.chmod(usual)
+    except SafetensorError as error:
+        raise OSError(f"{path}: {error}") from None
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
 

@@ -120,16 +120,6 @@ def test_settings_that_cannot_apply_are_refused(people, tmp_path, changes, cause
     assert cause in train(people, tmp_path, *changes, status=2).err
 
 
-def test_later_keys_are_null_unless_stated_so_that_a_state_without_them_resumes():
-    recipe = load_recipe("detector-tiny-blended", [("blending", None)]).fixed()
-    stated = {key for key, value in (recipe | recipe["network"]).items() if value is not None}
-    assert stated == {
-        *("kind", "version", "batch_size", "seed", "precision", "network", "pretrained", "set"),
-        *("fakes", "methods", "held_out", "learning_rate", "weight_decay", "ema"),
-        *("backbone", "size", "scale"),
-    }
-
-
 def test_the_full_recipe_names_clips_large_transformer():
     with torch.device("meta"):
         network = classifier(load_recipe("detector-norms").network.backbone, 224, pretrained=False)

@@ -200,11 +200,10 @@ def test_an_exported_generator_gives_the_same_pixels(checkpoint, monkeypatch):
     monkeypatch.setattr(
         exported.log, "info", lambda *notice: pytest.fail(str(notice))
     )  # no fallback
-    architecture = Method.named("checkpoint", path=checkpoint).architecture()
-    tensors = read_checkpoint(checkpoint, "generator")[1]
+    method = Method.named("checkpoint", path=checkpoint)
     face = Face.around(np.array(ARCFACE_112) + np.array([80, 50]))
     eager, graph = (
-        architecture.load(tensors, checkpoint, "cpu", export)(
+        method.inference("cpu", export)(
             [SwapInput("", FaceImage(frame_of(0), face), FaceImage(frame_of(1), face), None)]
         )[0]
         for export in (False, True)

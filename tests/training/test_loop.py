@@ -18,9 +18,9 @@ from torch import nn
 from hifibench import InputError
 from hifibench.training.learner import Learner
 from hifibench.training.loop import train
-from hifibench.training.state import Position, save_state
+from hifibench.training.state import Position, state_of, write_state
 from hifibench.training.step import NotFinite, Step
-from hifibench.weights.checkpoints import read_header
+from hifibench.weights.checkpoints import host_copy, read_header
 
 STATE, SPARE, DETECTOR = "state.safetensors", "state-spare.safetensors", "detector.safetensors"
 
@@ -129,7 +129,8 @@ def test_a_second_run_on_one_folder_is_refused(run, monkeypatch):
 
 def test_a_run_that_took_no_step_may_start_again_otherwise(run, tmp_path):
     recipe = toy(batch_size=64)  # as one that was evaluated, and then ran out of memory
-    save_state(tmp_path / "out", recipe, ToyTrainer(recipe, "some data"), Position())
+    header, tensors = state_of(recipe, ToyTrainer(recipe, "some data"), Position())
+    write_state(tmp_path / "out", header, {k: host_copy(t) for k, t in tensors.items()}, last=True)
     assert (run("out") / STATE).read_bytes() == (run("unbroken") / STATE).read_bytes()
 
 

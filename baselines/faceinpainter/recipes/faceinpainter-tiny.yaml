@@ -9,6 +9,7 @@ sample_every: 250
 generator:
   framing:
     size: 128
+    filter: lanczos
     # ArcFace's template, moved up until the chin is inside.
     template: [[0.342, 0.351], [0.658, 0.351], [0.5, 0.53], [0.37, 0.714], [0.63, 0.714]]
   recogniser: dlib

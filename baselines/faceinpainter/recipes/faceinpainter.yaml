@@ -4,6 +4,7 @@ steps: 200000
 batch_size: 16
 precision: bf16
 generator:
+  framing: {size: 512, filter: lanczos}
   recogniser: arcface
   regressor: 3ddfa
   backbone: vgg19

@@ -3,6 +3,8 @@ kind: hififace
 steps: 200000
 batch_size: 32
 precision: bf16
+generator:
+  framing: {filter: lanczos}
 data: {smallest: 256}
 masks: {parser: bisenet, dilation: 0.03}
 morphable: basel

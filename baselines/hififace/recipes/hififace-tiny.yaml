@@ -7,6 +7,7 @@ sample_every: 250
 generator:
   framing:
     size: 64
+    filter: lanczos
     # Tight from the forehead to the chin, since pixels are few.
     template: [[0.323, 0.333], [0.677, 0.333], [0.5, 0.534], [0.354, 0.74], [0.646, 0.74]]
   encoder: [16, 32, 48, 96]

@@ -75,7 +75,8 @@ class Decode:
             stored, sample.codec = _checked(next(left, Missing(f"no file for {name}")))
         if swaps.load:
             given = {role: images[role] for role in swaps.needs}
-            sample.inputs = SwapInput(name, given.get("source"), given.get("target"), stored)
+            source, target = given.get("source"), given.get("target")
+            sample.inputs = SwapInput(name, source, target, stored, int(rows["source"]))
         else:
             sample.pixels = stored
 

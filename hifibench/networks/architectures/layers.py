@@ -34,16 +34,3 @@ def signed_normalisation() -> Normalise:
 def sequence(**layers: nn.Module) -> nn.Sequential:
     """Layers in order, under the names that a checkpoint gives them."""
     return nn.Sequential(OrderedDict(layers))
-
-
-class TwoImages(nn.Module):
-    """Gives a module of two images the first and the last three channels of one."""
-
-    def __init__(self, module: nn.Module) -> None:
-        super().__init__()
-        self.module = module
-
-    def forward(self, images: Tensor) -> Tensor:
-        halves = (half.contiguous(memory_format=torch.channels_last) for half in images.split(3, 1))
-        output: Tensor = self.module(*halves)
-        return output

@@ -1,0 +1,2 @@
+extends: ../faceinpainter-tiny.yaml
+generator: {framing: {filter: null}}

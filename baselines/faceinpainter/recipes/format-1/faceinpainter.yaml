@@ -1,0 +1,2 @@
+extends: ../faceinpainter.yaml
+generator: {framing: {filter: null}}

@@ -1,0 +1,2 @@
+extends: ../hififace-256.yaml
+generator: {framing: {filter: null}}

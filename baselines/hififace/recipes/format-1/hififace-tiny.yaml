@@ -1,0 +1,2 @@
+extends: ../hififace-tiny.yaml
+generator: {framing: {filter: null}}

@@ -1,0 +1,2 @@
+extends: ../detector-blended.yaml
+blending: null

@@ -1,0 +1,2 @@
+extends: ../detector-tiny-blended.yaml
+blending: null
