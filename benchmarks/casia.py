@@ -23,6 +23,8 @@ def lay_out(root: Path, home: Path) -> None:
     """The same images and seeded weights, under the names that the evaluator expects."""
     from parity import seeded
 
+    from hifibench.core.devices import cores, threads_each
+    from hifibench.core.workers import Workers
     from hifibench.faces.finder import Finder, with_largest_face
     from hifibench.media.images import read_image
 
@@ -37,10 +39,14 @@ def lay_out(root: Path, home: Path) -> None:
         torch.save(seeded.state_dict(kind), home / name)
     for folder in ("faces", "faces_landmarks", "swaps", "id_prepare"):
         (home / folder).mkdir(exist_ok=True)
-    for file in (root / "real").iterdir():
+
+    def add_real(file: Path) -> None:
         shutil.copy(file, home / f"faces/{file.stem}-0_0.png")
         points = with_largest_face(read_image(file), find, "cpu").face.points
         np.savetxt(home / f"faces_landmarks/{file.stem}-0_0.txt", points)
+
+    with threads_each(1), Workers(cores()) as workers:
+        list(workers.map(add_real, (root / "real").iterdir()))
     for file in (root / "swaps").iterdir():
         target, source = file.stem.split("_")
         shutil.copy(file, home / f"swaps/{source}-0_0-{target}-0_0.png")

@@ -2,7 +2,10 @@
 
 import json
 import os
+import struct
 import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
@@ -18,6 +21,7 @@ from hifibench.faces.face import Size
 from hifibench.media.images import read_image, write_image
 
 METHODS = [f"method{n}" for n in range(4)]
+ENCODED = 8  # people with videos of their own; any others get copies
 METRICS = {
     "id": {"kind": "id_retrieval", "network": "cosface"},
     "pose": {"kind": "pose_error", "network": "hopenet"},
@@ -71,22 +75,24 @@ def write_video(path: Path, face: Pixels, length: int, size: Size = (1280, 720))
         container.mux(stream.encode(None))
 
 
-def videos(root: Path, couples: int) -> Path:
+def videos(root: Path, couples: int, methods: Sequence[str] = METHODS) -> Path:
     """A FaceForensics++ tree. Returns its protocol."""
+
+    def files(target: int) -> list[Path]:
+        original = root / f"original_sequences/youtube/c23/videos/{target:03d}.mp4"
+        return [original, *(root / m / f"{target:03d}_{target ^ 1:03d}.mp4" for m in methods)]
+
+    def write(target: int) -> None:
+        for shot, file in enumerate(files(target)):
+            write_video(file, FACES[target ^ bool(shot)][shot], 490 + 5 * target)
+
     if not (protocol := root / "protocol.yaml").exists():
-        for target in range(2 * couples):
-            source, name = target ^ 1, f"{target:03d}"
-            write_video(
-                root / f"original_sequences/youtube/c23/videos/{name}.mp4",
-                FACES[target][0],
-                490 + 5 * target,
-            )
-            for shot, method in enumerate(METHODS, 1):
-                write_video(
-                    root / method / f"{name}_{source:03d}.mp4",
-                    FACES[source][shot],
-                    490 + 5 * target,
-                )
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(write, range(min(2 * couples, ENCODED))))
+        for target in range(ENCODED, 2 * couples):
+            for old, new in zip(files(target % ENCODED), files(target), strict=True):
+                # An MP4 `free` box makes it another file to the cache.
+                new.write_bytes(old.read_bytes() + struct.pack(">I4sI", 12, b"free", target))
         for split in ("train", "val", "test"):
             listed = [
                 [f"{2 * n:03d}", f"{2 * n + 1:03d}"] for n in range(couples * (split == "test"))
@@ -106,13 +112,14 @@ def crops(root: Path, count: int) -> Path:
         move[:, 2] += 82 + image // 360 / 8, 72
         return cv2.warpAffine(FACES[image % 40][shot], move, (256, 256), flags=cv2.INTER_CUBIC)
 
+    def write(target: int) -> None:
+        source = (target + 1) % count
+        write_image(root / f"real/{target:04d}.png", crop(target, 0), synthetic=False)
+        write_image(root / f"swaps/{target:04d}_{source:04d}.png", crop(source, 1), synthetic=True)
+
     if not (protocol := root / "protocol.yaml").exists():
-        for target in range(count):
-            source = (target + 1) % count
-            write_image(root / f"real/{target:04d}.png", crop(target, 0), synthetic=False)
-            write_image(
-                root / f"swaps/{target:04d}_{source:04d}.png", crop(source, 1), synthetic=True
-            )
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(write, range(count)))
         metrics = {name: METRICS[name] for name in ("id", "pose", "fid")}
         metrics["similarity"] = {"kind": "id_similarity", "network": "cosface"}
         settings = {"dataset": {"kind": "folder", "root": "real"}, "metrics": metrics}

@@ -55,3 +55,14 @@ def tree(tmp_path_factory):
     from support.ffpp import write_tree
 
     return write_tree(tmp_path_factory.mktemp("ffpp"))
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request, monkeypatch):
+    """Either takes the GPU's way, a batch at a time in torch."""
+    import torch
+
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    monkeypatch.setattr("hifibench.core.devices._UNBATCHED", ())
+    return request.param

@@ -1,6 +1,7 @@
 """HifiFace in the training loop."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -70,8 +71,11 @@ class HifiFaceTrainer(Trainer[Batch]):
         return torch.optim.Adam(module.parameters(), rate, betas, fused=True)
 
     def batch(self, step: Step) -> Batch:
-        pairs = self.faces.pairs(step.random, step.batch_size, self.recipe.same_identity)
-        return self._batch(*pairs).map(step.pinned)
+        """Every process draws the whole batch and takes its share, so their number is moot."""
+        recipe, own = self.recipe, slice(step.rank, None, step.processes)
+        random = replace(step, rank=0).random
+        sources, targets, same = self.faces.pairs(random, recipe.batch_size, recipe.same_identity)
+        return self._batch(sources[own], targets[own], len(range(same)[own])).map(step.pinned)
 
     def _batch(self, sources: Array, targets: Array, same: int) -> Batch:
         def codes(faces: Array) -> tuple[Tensor, Tensor]:

@@ -14,7 +14,8 @@ def exchange_for(parameters: Sequence[nn.Parameter]) -> nn.Module:
     DistributedDataParallel gets the finished loss and not the network. A trainer may so call its
     networks as often as it likes, and differentiate through them twice.
     """
-    return DistributedDataParallel(_Loss(parameters))
+    # The seed has made them equal, and a broadcast would change them under a loss that is waiting.
+    return DistributedDataParallel(_Loss(parameters), init_sync=False)
 
 
 class _Loss(nn.Module):

@@ -13,6 +13,7 @@ from PIL import Image
 from safetensors.torch import load_file
 from support.cli import hifibench
 from support.faces import pixels_of, save
+from support.generators import assert_compiled_step_equals_eager, gradients
 from support.miniature import assert_same_tensors, command, environment, train_arguments
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -174,7 +175,7 @@ def test_all_gated_weights_are_asked_for_at_once(tmp_path, empty_weights):
 
 
 @pytest.mark.slow
-def test_two_processes_keep_equal_weights(miniature, tmp_path):
+def test_two_processes_equal_one(miniature, tmp_path):
     launch = command("torch.distributed.run", "--standalone", "--local-addr=127.0.0.1")
     arguments = [*train_arguments(miniature, "out", "batch_size=4"), "--device", "cpu"]
     launch += ["--nproc-per-node=2", "-m", "support.each_rank", *map(str, arguments)]
@@ -184,6 +185,17 @@ def test_two_processes_keep_equal_weights(miniature, tmp_path):
     assert [key for key in first if not torch.equal(first[key], second[key])] == ["target"]
     assert first["discriminator.optimiser.0.step"] == 3
     assert read_header(tmp_path / "out" / GENERATOR, "generator").step == 3
+    place = miniature / "recipe.yaml", miniature / "faces", "cpu", "train"
+    shared = load_file(tmp_path / "first-gradients.safetensors")
+    for name, alone in gradients(*place, 1, batch_size=4)[1].items():
+        # Merely reordering a batch moves it by 0.2%, where a ReLU of the recogniser turns over.
+        assert (shared[name] - alone).norm() < alone.norm() / 100, name
+
+
+@pytest.mark.slow
+def test_the_compiled_step_equals_the_eager_one(miniature, device):
+    place = miniature / "recipe.yaml", miniature / "faces", device, "train"
+    assert_compiled_step_equals_eager(*place, 1)  # with the cycle and R1
 
 
 @pytest.mark.slow

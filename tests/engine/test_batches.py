@@ -1,6 +1,7 @@
 """The GPU's way, a batch at a time in torch, gives the CPU's results. CI runs it on the CPU."""
 
 from collections import Counter
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -19,11 +20,19 @@ from hifibench.core.workers import Workers
 from hifibench.detectors.dfdc_b7 import DfdcCrop
 from hifibench.detectors.ffpp_xception import FfppCrop
 from hifibench.detectors.sbi import SbiCrop
-from hifibench.faces.align import ARCFACE_112, ARCFACE_CROP, QUALITY_CROP, portrait
+from hifibench.faces.align import (
+    ARCFACE_112,
+    ARCFACE_CROP,
+    QUALITY_CROP,
+    paste_back,
+    portrait,
+    rim_mask,
+    sharp_portrait,
+)
 from hifibench.faces.batch import FaceBatch, FrameBatch
 from hifibench.faces.boxes import Square, UprightCrop
 from hifibench.faces.cascade import Cascade
-from hifibench.faces.device_crops import cut_batch
+from hifibench.faces.device_crops import cut_batch, paste_batch
 from hifibench.faces.face import Face
 from hifibench.faces.finder import Finder
 from hifibench.networks.cosface import SPHEREFACE_CROP
@@ -34,11 +43,9 @@ from hifibench.networks.hopenet import HopenetCrop
 from hifibench.networks.ringnet import RingNetCrop
 from hifibench.networks.tddfa import TddfaCrop
 
-CUDA = pytest.param(
-    "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-)
 CROPS = [
     *(ARCFACE_CROP, SPHEREFACE_CROP, QUALITY_CROP, portrait("ffhq", 48), Dinov2Crop()),
+    *(sharp_portrait("ffhq", 64), replace(sharp_portrait("arcface", 128), beyond=1)),
     *(HopenetCrop(), Deep3dCrop(), FaceNetCrop(), RingNetCrop(), TddfaCrop()),
     *(
         DfdcCrop(),
@@ -52,14 +59,7 @@ CROPS = [
 WAITING = ("nonzero", "_local_scalar_dense", "nms")
 
 
-@pytest.fixture(params=["cpu", CUDA])
-def device(request, monkeypatch):
-    monkeypatch.setattr(devices, "_UNBATCHED", ())
-    return request.param
-
-
-@pytest.mark.parametrize("crop", CROPS, ids=lambda crop: type(crop).__name__)
-def test_a_batch_of_crops_is_what_opencv_and_pillow_cut(crop, device):
+def scattered_faces():
     """Faces of many sizes and angles, some of them over the frame's edge."""
     frames, random, faces = (
         [astronaut()[:400], astronaut()[::-1, ::-1][:400].copy()],
@@ -69,13 +69,36 @@ def test_a_batch_of_crops_is_what_opencv_and_pillow_cut(crop, device):
     for scale in (0.4, 0.7, 1, 1.5, 2.2, 3, 4, 5):
         turn = cv2.getRotationMatrix2D((0, 0), random.uniform(-30, 30), scale)[:, :2]
         faces.append(Face.around((np.array(ARCFACE_112) - 56) @ turn + random.uniform(0, 400, 2)))
-    rows = np.arange(len(faces)) % 2
+    return frames, np.arange(len(faces)) % 2, faces
+
+
+@pytest.mark.parametrize("crop", CROPS, ids=lambda crop: type(crop).__name__)
+def test_a_batch_of_crops_is_what_opencv_and_pillow_cut(crop, device):
+    frames, rows, faces = scattered_faces()
     with full_precision():
         steps = crop.steps(FaceBatch.of(faces, (512, 400)))
         found = cut_batch(FrameBatch(frames, device).tensor, rows, steps).cpu().numpy()
     for row, face, cut in zip(rows, faces, found, strict=True):
         difference = np.abs(crop(frames[row], face).astype(int) - cut)
         assert difference.mean() < 0.3 and np.quantile(difference, 0.99) <= 2
+
+
+def test_a_batch_is_pasted_back_as_opencv_pastes_each(device):
+    frames, rows, faces = scattered_faces()
+    frames, crop, mask = (
+        [frames[row] for row in rows],
+        astronaut()[30:222, 130:322],
+        rim_mask((192, 192)),
+    )
+    matrices = np.array([portrait("ffhq", 192).matrix(face) for face in faces])
+    crops = torch.tensor(np.stack([crop] * 8), device=device)
+    masks = torch.tensor(mask, dtype=torch.float32, device=device).expand(8, 1, -1, -1)
+    with full_precision():
+        found = paste_batch(crops, masks, FrameBatch(frames, device), matrices)
+    for frame, matrix, pasted in zip(frames, matrices, found, strict=True):
+        expected = paste_back(crop, frame, matrix).astype(int)
+        assert np.abs(expected - frame).max() > 100
+        assert np.abs(expected - pasted).max() <= 2
 
 
 def test_a_batch_of_frames_has_facenet_pytorchs_faces(device, monkeypatch):

@@ -9,6 +9,12 @@ from parity import seeded
 from safetensors.torch import load_file, save_file
 from support.cli import hifibench
 from support.faces import LIGHT_METRICS, pixels_of
+from support.generators import (
+    assert_batched_swaps_equal_single_ones,
+    assert_compiled_step_equals_eager,
+    gradients,
+    swap_inputs,
+)
 from support.miniature import assert_same_tensors, command, environment
 from torchvision import models
 
@@ -177,7 +183,7 @@ def test_dictionaries_hold_the_users_faces_and_are_built_once(prepare, monkeypat
 
 
 @pytest.mark.slow
-def test_two_processes_keep_equal_weights(micro, people, tmp_path, empty_cache):
+def test_two_processes_equal_one_that_takes_both_shares(micro, people, tmp_path, empty_cache):
     launch = command("torch.distributed.run", "--standalone", "--local-addr=127.0.0.1")
     launch += ["--nproc-per-node=2", "-m", "support.each_rank", "train", micro, "--data", people]
     launch += ["--out", "out", "--set", "batch_size=4", "--device", "cpu"]
@@ -186,6 +192,23 @@ def test_two_processes_keep_equal_weights(micro, people, tmp_path, empty_cache):
     assert [key for key in first if not torch.equal(first[key], second[key])] == ["target"]
     assert first["sfi.module.path_mean"] > 0
     assert first["sfi.optimiser.0.step"] == first["jr_discriminator.optimiser.0.step"] == 3
+    shared = load_file(tmp_path / "first-gradients.safetensors")
+    shares = [gradients(micro, people, "cpu", "sfi", 1, rank)[1] for rank in range(2)]
+    for name, gradient in shared.items():
+        assert (gradient - (shares[0][name] + shares[1][name]) / 2).norm() < gradient.norm() / 100
+        assert (gradient - shares[0][name]).norm() > gradient.norm() / 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stage", ["sfi", "jr"])
+def test_the_compiled_step_equals_the_eager_one(micro, people, device, stage):
+    assert_compiled_step_equals_eager(micro, people, device, stage, 2)
+
+
+@pytest.mark.parametrize("refine", [False, True])
+def test_batched_swaps_equal_single_ones(trained, device, monkeypatch, refine):
+    place = trained, swap_inputs(), device, monkeypatch
+    assert_batched_swaps_equal_single_ones(*place, settings={"refine": refine})
 
 
 @pytest.mark.slow

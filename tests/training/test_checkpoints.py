@@ -13,8 +13,10 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from support.cli import hifibench
 from support.faces import folder_protocol, frame_of, pixels_of, save
+from support.generators import assert_batched_swaps_equal_single_ones, swap_inputs, swaps_of
 
 import hifibench as package
+from hifibench.baselines.hififace.swapper import Swapper
 from hifibench.cache.store import Cache
 from hifibench.datasets.dataset import Dataset
 from hifibench.faces.align import ARCFACE_112
@@ -194,6 +196,29 @@ def test_no_flipped_bit_changes_what_a_checkpoint_gives(role, tmp_path):
         damaged.write_bytes(whole[:place] + bytes([byte ^ 1]) + whole[place + 1 :])
         with pytest.raises(package.InputError):
             read_checkpoint(damaged, role)
+
+
+def test_batched_swaps_equal_single_ones(checkpoint, device, monkeypatch):
+    assert_batched_swaps_equal_single_ones(checkpoint, swap_inputs(), device, monkeypatch)
+
+
+def test_each_source_is_encoded_once(checkpoint, people, device, monkeypatch):
+    encode, counts = Swapper.encode, []
+    monkeypatch.setattr(Swapper, "encode", lambda *a: counts.append(len(a[1])) or encode(*a))
+    methods = {"own": {"kind": "checkpoint", "path": checkpoint}}
+    protocol = folder_protocol(people, methods=methods, swap_faces="target")
+    protocol["dataset"] |= {"partners": 3}
+    results = package.run(protocol, device=device, batch_size=4, workers=1, cache=False)
+    assert (results.samples.pair_id.nunique(), sum(counts)) == (18, 6)
+
+
+def test_bf16_is_close_to_float32_and_never_shares_its_cache(checkpoint, device):
+    inputs, precisions = swap_inputs(), ("float32", "bf16")
+    exact, rough = (swaps_of(checkpoint, inputs, device, precision=p) for p in precisions)
+    for one, other in zip(exact, rough, strict=True):
+        assert 0 < np.abs(one.astype(int) - other).mean() < 0.5
+    methods = [Method.named("checkpoint", path=checkpoint, precision=p) for p in precisions]
+    assert methods[0].fingerprint(Cache()) != methods[1].fingerprint(Cache())
 
 
 def test_an_exported_generator_gives_the_same_pixels(checkpoint, monkeypatch):

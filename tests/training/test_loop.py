@@ -173,10 +173,14 @@ def test_a_lost_checkpoint_is_written_again(run):
     assert checkpoint.read_bytes() == content
 
 
-def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(run, tmp_path):
+@pytest.mark.parametrize("unbatched", [("cpu",), ()], ids=["at once", "later, as on a GPU"])
+def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(
+    run, tmp_path, monkeypatch, unbatched
+):
+    monkeypatch.setattr("hifibench.core.devices._UNBATCHED", unbatched)
     good = run("good", snapshot_every=4) / "snapshots" / "step-4.safetensors"
-    with pytest.raises(InputError, match=r"after step 5: the loss 'fit' is NaN.* of step 4.*--out"):
-        run("out", poisoned=6)
+    with pytest.raises(InputError, match=r"after step 4: the loss 'fit' is NaN.* of step 4.*--out"):
+        run("out", poisoned=5)
     assert_same_tensors(tmp_path / "out" / DETECTOR, good)
 
 
