@@ -21,8 +21,9 @@ import hifibench as package
 from hifibench.baselines.hififace.generator import HifiFace
 from hifibench.cache.store import Cache
 from hifibench.training.recipe import load_recipe
+from hifibench.training.state import write_state
 from hifibench.training.step import Step
-from hifibench.weights.checkpoints import read_header
+from hifibench.weights.checkpoints import read_checkpoint, read_header
 
 GENERATOR, STATE = "generator.safetensors", "state.safetensors"
 
@@ -149,6 +150,21 @@ def test_train_evaluates_logs_and_resumes_to_more_steps(miniature, people, tmp_p
     assert 0 < logs.Scalars("train/mask_area")[-1].value < 1
     with Image.open(whole / "samples" / "step-3.png") as grid:
         assert grid.size == (2 * 32, 4 * 32)
+
+
+def test_a_format_1_state_resumes_under_the_recipe_that_it_recorded(miniature, tmp_path):
+    def train(out, *changes, status=0):
+        return hifibench(*train_arguments(miniature, tmp_path / out, *changes), status=status).err
+
+    as_released = "generator.framing.filter=gaussian"
+    train("unbroken", as_released)
+    train("old", as_released, "steps=1")
+    header, tensors = read_checkpoint(tmp_path / "old" / STATE, "state")
+    del header.recipe["generator"]["framing"]["filter"]  # format 1 had no such key
+    write_state(tmp_path / "old", header, tensors, last=True)
+    assert "learning_rate was 0.001" in train("old", "learning_rate=0.5", status=2)
+    assert "keeps the recipe that it recorded" in train("old")
+    assert_same_tensors(tmp_path / "old" / GENERATOR, tmp_path / "unbroken" / GENERATOR)
 
 
 @pytest.mark.parametrize(

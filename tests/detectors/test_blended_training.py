@@ -12,6 +12,7 @@ from hifibench.detectors.backbones import classifier
 from hifibench.detectors.blending import MILD, Blending, self_blend
 from hifibench.detectors.masks import hull
 from hifibench.faces.align import ARCFACE_112
+from hifibench.faces.cascade import Cascade
 from hifibench.faces.face import Face, FaceImage
 from hifibench.training.recipe import load_recipe
 from hifibench.weights.checkpoints import read_checkpoint
@@ -89,6 +90,21 @@ def test_only_norms_and_the_head_change(people, tmp_path, network, tuned):
     changed = {name for name, value in before.items() if not value.equal(after[name])}
     assert changed == {name for name in before if any(part in name for part in tuned)}
     assert 0 < len(changed) < len(before)
+
+
+def test_resuming_does_not_depend_on_a_landmarks_last_digit(people, tmp_path, monkeypatch):
+    train(people, tmp_path / "out", TRANSFORMER)
+    find, moved = Cascade.__call__, []
+
+    def find_as_another_machine(*arguments):
+        moved.append(rows := find(*arguments))
+        rows[:, 5:15] += 0.01
+        return rows
+
+    monkeypatch.setenv("HIFIBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(Cascade, "__call__", find_as_another_machine)
+    assert "Resuming" in train(people, tmp_path / "out", TRANSFORMER, "steps=3").err
+    assert moved
 
 
 def test_a_shortened_transformer_resumes_exactly_and_is_scored(people, tmp_path):

@@ -18,7 +18,7 @@ generator:
   texture_tap: 0
   # A constant of 16×16 forms a face in far fewer steps than one of 4×4.
   sfi: {style: 192, mapping: 2, widths: [64, 32, 16], initial_gain: 0.1}
-  jr: {style: 64, blocks: 2, widths: [48, 32, 16, 8, 8], atoms: 16, taps: [3, 2, 1, 0]}
+  jr: {style: 64, blocks: 2, widths: [48, 32, 16, 8, 8], atoms: 16, taps: [3, 2, 1, 0], margin: 0.02}
 discriminator: {width: 8, widest: 64, learning_rate: 0.0003}
 data: {mirror: true}
 augmentation: {crop: 0.02, rotation: 2, brightness: 0.1, saturation: 0.1, contrast: 0.1, colour: 0.02}
@@ -31,6 +31,8 @@ losses:
   contextual: 2
   path: 0.5
   r1: 1
+  # At those weights JR-Net would put the target's own features back.
+  jr: {identity: 20, reconstruction: 300, adversarial: 5, contextual: 10}
   path_every: 16
   contextual_taps: [2]
   perceptual_taps: [0, 1]

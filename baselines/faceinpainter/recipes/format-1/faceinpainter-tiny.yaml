@@ -1,2 +1,3 @@
 extends: ../faceinpainter-tiny.yaml
-generator: {framing: {filter: null}}
+generator: {framing: {filter: null}, jr: {margin: null}}
+losses: {jr: null}
