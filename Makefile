@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 BOTH_CORES = -n 2 --dist loadfile
 export OMP_WAIT_POLICY = PASSIVE
 
-.PHONY: demo test test-slow test-oldest lint gate constraints
+.PHONY: demo test test-slow lint gate constraints
 
 demo: $(VENV)/.base
 	$(BIN)/hifibench run demo
@@ -14,12 +14,6 @@ test: $(VENV)/.dev
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest $(BOTH_CORES) -m slow
-
-test-oldest: $(VENV)/.dev
-	$(BIN)/uv venv --clear --seed --python $(BIN)/python $(VENV)/oldest
-	$(BIN)/uv pip install --python $(VENV)/oldest --resolution lowest-direct --editable ".[ringnet,train]"
-	$(BIN)/uv pip install --python $(VENV)/oldest --editable ".[dev]"
-	$(VENV)/oldest/bin/pytest -m "not slow"
 
 constraints: $(VENV)/.dev
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

@@ -59,7 +59,7 @@ def _fold(tensors: Tensors, layer: str, path: Path) -> None:
     try:
         u, s, v = (tensors.pop(f"{layer}{part}_residual").float() for part in "USV")
         tensors[f"{layer}weight"] = tensors.pop(f"{layer}weight_main") + u @ s.diag() @ v
-    except (KeyError, RuntimeError):
+    except KeyError, RuntimeError:
         raise InputError(
             f"{path}: not this network's weights. It lacks residuals that fit {layer}weight_main."
         ) from None

@@ -31,7 +31,7 @@ class DfbXception(TorchNetwork):
     outputs = VERDICT
     exported_with = DFB_CROP
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from hifibench.weights.tensors import read_tensors
 
         from .classifiers import load_xception

@@ -52,7 +52,7 @@ class DfdcB7(TorchNetwork):
     )
     outputs = VERDICT
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .classifiers import load_b7s
 
         if not files:

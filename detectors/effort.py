@@ -28,7 +28,7 @@ class Effort(TorchNetwork):
     )
     outputs = VERDICT
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .clip import load_effort
 
         # As in its benchmark, which shrinks DeepfakeBench's crops. Its demo aligns straight to 224.

@@ -49,7 +49,7 @@ class FfppXception(TorchNetwork):
     outputs = VERDICT
     exported_with = FfppCrop()
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from hifibench.weights.tensors import read_tensors
 
         from .classifiers import load_xception

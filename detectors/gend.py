@@ -33,7 +33,7 @@ class GenDCrop(BatchCrop):
     def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
         ratios = _distances(faces.points) / _distances(_TEMPLATE)
         sides = ratios.mean(axis=1).round().astype(int).clip(1)
-        matrices = np.stack([*map(_fit, faces.points, sides)])
+        matrices = np.stack([*map(_fit, faces.points, sides, strict=True)])
         return [
             Warps(matrices, (int(sides.max()), int(sides.max())), smooth=False),
             Resizes(np.outer(sides, (0, 0, 1, 1)), (224, 224), "pillow-cubic"),
@@ -66,7 +66,7 @@ class GenD(TorchNetwork):
     )
     outputs = VERDICT
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .clip import load_gend
 
         head = "LinearNorm"  # the paper's. The tensors do not tell the two apart

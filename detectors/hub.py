@@ -110,7 +110,7 @@ class HubDetector(TorchNetwork):
             str(self.model), self.revision, lambda config: read_classes(config, self.fake_labels)
         )
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .pretrained import load_classifier
 
         config, preprocessor, *tensors = files

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class DetectorRecipe(DetectorSettings):
-    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
+    def prepare(self, data: Path, cache: Cache, device: str) -> Trainer[Any]:
         from .examples import gather_examples
         from .trainer import DetectorTrainer
 

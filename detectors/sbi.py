@@ -35,7 +35,7 @@ class Sbi(TorchNetwork):
     )
     outputs = VERDICT
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .classifiers import load_sbi
 
         return SbiCrop(), load_sbi(pick(files))

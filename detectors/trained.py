@@ -41,7 +41,7 @@ class TrainedDetector(TorchNetwork):
     def trained_from(self) -> frozenset[str]:
         return frozenset(read_header(pick(self.files), "detector").trained_from)
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from hifibench.weights.tensors import load_strictly
 
         from .backbones import classifier

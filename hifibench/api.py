@@ -30,7 +30,7 @@ def run(
     *,
     data: str | Path | None = None,
     methods: Mapping[str, MethodLike] | None = None,
-    detectors: Mapping[str, "nn.Module | Detector"] | None = None,
+    detectors: Mapping[str, nn.Module | Detector] | None = None,
     only: Iterable[str] = (),
     skip: Iterable[str] = (),
     set: Mapping[str, Any] | None = None,
@@ -69,7 +69,7 @@ def resolve(
     data: str | Path | None,
     methods: Mapping[str, MethodLike] | None,
     changes: Iterable[tuple[str, Any]],
-    detectors: Mapping[str, "nn.Module | Detector"] | None = None,
+    detectors: Mapping[str, nn.Module | Detector] | None = None,
 ) -> Protocol:
     rows: dict[str, Any] = {}
     for name, method in (methods or {}).items():

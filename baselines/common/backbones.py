@@ -16,20 +16,20 @@ if TYPE_CHECKING:
 class Backbone(Resource):
     ends: ClassVar[tuple[int, ...]]  # the layers that `distance` compares
 
-    def layers(self, file: Path, tensors: "Tensors | None" = None) -> "nn.Sequential":
+    def layers(self, file: Path, tensors: Tensors | None = None) -> nn.Sequential:
         """From a file, or from the `tensors` that a checkpoint carries in its place."""
         raise TypeError(f"{type(self).__name__} must define layers()")
 
     def check(self, files: Sequence[Path]) -> None:
         self.layers(pick(files))
 
-    def features(self, taps: Sequence[int]) -> "nn.Module":
+    def features(self, taps: Sequence[int]) -> nn.Module:
         """A frozen module from RGB in 0…1 to the list of these layers' outputs."""
         from .perceptual import LayerOutputs
 
         return LayerOutputs(self.layers(pick(obtain(self))), taps)
 
-    def distance(self) -> "nn.Module":
+    def distance(self) -> nn.Module:
         """A frozen module from two batches in 0…1 to N perceptual distances."""
         from .perceptual import FeatureDistance
 
@@ -50,7 +50,7 @@ def _torchvision(file: str, megabytes: float) -> Weights:
 class _Vgg(Backbone):
     """Layers are numbered as in torchvision's `features`."""
 
-    def layers(self, file: Path, tensors: "Tensors | None" = None) -> "nn.Sequential":
+    def layers(self, file: Path, tensors: Tensors | None = None) -> nn.Sequential:
         from .perceptual import load_vgg
 
         return load_vgg(self.kind, file, tensors)
@@ -60,7 +60,7 @@ class Vgg16(_Vgg):
     weights = _torchvision("vgg16-397923af.pth", 553)
     ends = (3, 8, 15, 22, 29)
 
-    def distance(self) -> "nn.Module":
+    def distance(self) -> nn.Module:
         from .perceptual import Lpips
 
         return Lpips(self.layers(pick(obtain(self))))
@@ -89,7 +89,7 @@ class ResNet18(Backbone):
     )
     ends = (0, 1, 2)  # the later stages see a small crop as a few cells
 
-    def layers(self, file: Path, tensors: "Tensors | None" = None) -> "nn.Sequential":
+    def layers(self, file: Path, tensors: Tensors | None = None) -> nn.Sequential:
         from .perceptual import load_resnet18
 
         return load_resnet18(file, tensors)

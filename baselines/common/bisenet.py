@@ -28,7 +28,7 @@ class BiSeNet(TorchNetwork):
     )
     outputs = {"parsing": ALL}  # a map of logits for each of 19 labels
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .parsing import load_bisenet
 
         return portrait("ffhq", 512), load_bisenet(pick(files))

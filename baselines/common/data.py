@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,8 +42,8 @@ VERSION = 1
 _CHUNK = 16
 _POINT_BYTES = 5 * 2 * 4
 
-Indices: TypeAlias = Sequence[int] | Array
-Lookup: TypeAlias = Callable[[Indices], Tensor]
+type Indices = Sequence[int] | Array
+type Lookup = Callable[[Indices], Tensor]
 
 
 @dataclass(frozen=True, slots=True)

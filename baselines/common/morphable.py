@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 class MorphableModel(Resource):
     regressor: ClassVar[str]  # the kind of network whose coefficients it takes
 
-    def read(self, file: Path) -> "Projection":
+    def read(self, file: Path) -> Projection:
         raise TypeError(f"{type(self).__name__} must define read()")
 
     def check(self, files: Sequence[Path]) -> None:
         self.read(pick(files))
 
-    def landmarks(self, regressor: "Frozen") -> "Projection":
+    def landmarks(self, regressor: Frozen) -> Projection:
         """A module from the regressor's rows to N×68×2 pixels of the regressor's crop."""
         return self.read(pick(obtain(self))).fitted_to(regressor.module)
 
@@ -38,7 +38,7 @@ class Basel(MorphableModel):
     )
     regressor = "deep3d"
 
-    def read(self, file: Path) -> "Projection":
+    def read(self, file: Path) -> Projection:
         from .projection import read_basel
 
         return read_basel(file)
@@ -54,7 +54,7 @@ class TddfaBasis(MorphableModel):
     )
     regressor = "3ddfa"
 
-    def read(self, file: Path) -> "Projection":
+    def read(self, file: Path) -> Projection:
         from .projection import read_tddfa_basis
 
         return read_tddfa_basis(file)

@@ -73,12 +73,13 @@ class Lpips(nn.Module):
 
     def __init__(self, layers: nn.Sequential) -> None:
         super().__init__()
-        try:
-            import lpips
-        except ImportError:
-            raise InputError("this recipe needs lpips: pip install 'hifibench[train]'") from None
+        import lpips
+
         with warnings.catch_warnings(action="ignore"):  # it calls torchvision in an old way
-            self.lpips = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+            self.lpips = lpips.LPIPS(pretrained=False, net="vgg", pnet_rand=True, verbose=False)
+        # Its own loader fails on this file, whose format torch no longer reads safely.
+        heads = read_tensors(Path(lpips.__file__).parent / "weights" / "v0.1" / "vgg.pth")
+        self.lpips.load_state_dict(heads, strict=False)
         trunk, trained = self.lpips.net, layers.state_dict()
         trunk.load_state_dict({key: trained[key.partition(".")[2]] for key in trunk.state_dict()})
         self.eval().requires_grad_(False)

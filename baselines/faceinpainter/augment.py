@@ -33,7 +33,7 @@ def recolour(images: Tensor, limits: Augmentation) -> Tensor:
 
     images = images * factor(limits.brightness) * factor(limits.colour, 3)
     red, green, blue = images.split(1, dim=1)
-    grey = 0.299 * red + 0.587 * green + 0.114 * blue
+    grey: Tensor = 0.299 * red + 0.587 * green + 0.114 * blue
     images = grey.lerp(images, factor(limits.saturation))
     return grey.mean((2, 3), keepdim=True).lerp(images, factor(limits.contrast)).clamp(0, 1)
 

@@ -17,7 +17,7 @@ class FaceInpainter(Architecture, Layout):
     def crop(self) -> AlignedCrop:
         return self.framing.crop()
 
-    def build(self, tensors: Mapping[str, "Tensor"], path: Path) -> "nn.Module":
+    def build(self, tensors: Mapping[str, Tensor], path: Path) -> nn.Module:
         from .checkpoint import unpacked
 
         return unpacked(self, tensors, path)

@@ -1,7 +1,7 @@
 """Equations 11 and 20: each stage's weighted terms."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +16,7 @@ from .losses import identity_loss, path_lengths, perceptual_loss, reconstruction
 from .settings import Losses
 from .sfi import SfiNet
 
-Judge: TypeAlias = Callable[[Tensor], Tensor]
+type Judge = Callable[[Tensor], Tensor]
 
 _PATH_RATE = 0.01
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class FaceInpainterRecipe(FaceInpainterSettings):
-    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
+    def prepare(self, data: Path, cache: Cache, device: str) -> Trainer[Any]:
         from .trainer import FaceInpainterTrainer
 
         return FaceInpainterTrainer(self, data, cache, device)

@@ -18,13 +18,13 @@ class HifiFace(Architecture, Layout):
     def crop(self) -> AlignedCrop:
         return self.framing.crop()
 
-    def build(self, tensors: Mapping[str, "Tensor"], path: Path) -> "nn.Module":
+    def build(self, tensors: Mapping[str, Tensor], path: Path) -> nn.Module:
         from .swapper import Swapper
 
         return Swapper.unpacked(self, tensors, path)
 
     @classmethod
-    def convert(cls, file: Path) -> tuple[Header, Mapping[str, "Tensor"]]:
+    def convert(cls, file: Path) -> tuple[Header, Mapping[str, Tensor]]:
         from .xuehy import convert
 
         return convert(file)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class HifiFaceRecipe(HifiFaceSettings):
-    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
+    def prepare(self, data: Path, cache: Cache, device: str) -> Trainer[Any]:
         from .trainer import HifiFaceTrainer
 
         return HifiFaceTrainer(self, data, cache, device)

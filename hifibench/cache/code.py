@@ -85,7 +85,7 @@ def _read(name: str, path: Path, changed_at: int) -> tuple[str, list[str]]:
     package = name if path.stem == "__init__" else name.rpartition(".")[0]
     try:
         return digest, [package or name, *_imports(ast.parse(content).body, package)]
-    except (SyntaxError, ValueError):  # a compiled module
+    except SyntaxError, ValueError:  # a compiled module
         return digest, []
 
 

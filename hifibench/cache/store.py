@@ -80,7 +80,7 @@ class Cache(AbstractContextManager["Cache"]):
         for path in [file] if file else list(self._weights):
             try:
                 state = _state(path.stat())
-            except (FileNotFoundError, PermissionError):
+            except FileNotFoundError, PermissionError:
                 state = None
             if state != self._states.get(str(path), state):
                 raise InputError(f"{path} changed during the run; run the command again")

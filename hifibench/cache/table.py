@@ -118,11 +118,11 @@ class CacheTable:
     def _add(self, path: Path, intact: bool | None = None) -> None:
         try:
             self._shards.append(_Shard(path, intact))
-        except (pa.ArrowException, OSError, KeyError, ValueError, TypeError):
+        except pa.ArrowException, OSError, KeyError, ValueError, TypeError:
             _is_intact(path)  # which deletes it only if its content is at fault
         self._index = None
 
-    def _places(self, key: bytes) -> Iterator[tuple["_Shard", int]]:
+    def _places(self, key: bytes) -> Iterator[tuple[_Shard, int]]:
         if not self._shards:
             return
         if self._index is None:
@@ -174,7 +174,7 @@ def _is_intact(shard: Path, discard: bool = True) -> bool:
     try:
         with shard.open("rb") as file:
             intact = hashlib.file_digest(file, "sha256").hexdigest() == shard.stem
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         return False
     if discard and not intact:
         log.warning("The cache shard %s is damaged; its contents will be computed again.", shard)

@@ -90,7 +90,7 @@ def run(
         raise typer.Exit(1)
 
 
-def _ranks() -> "Ranks | None":
+def _ranks() -> Ranks | None:
     if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["WORLD_SIZE"] == "1":
         return None
     from ..engine.ranks import Ranks

@@ -113,7 +113,7 @@ def convert(
     write_checkpoint(out, with_cost(header, tensors, file), tensors)
 
 
-def _method(path: Path, changes: list[str] | None) -> "Checkpoint":
+def _method(path: Path, changes: list[str] | None) -> Checkpoint:
     from ..core.documents import Document, assign, parse_assignment
     from ..methods.checkpoint import Checkpoint
 

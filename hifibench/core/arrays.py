@@ -1,14 +1,14 @@
 """Names for the arrays that pass between stages."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Pixels: TypeAlias = NDArray[Any]  # uint8 RGB, height × width × 3
-Forward: TypeAlias = Callable[[Array], Array]  # stacked crops to float32 rows
+type Array = NDArray[Any]
+type Pixels = NDArray[Any]  # uint8 RGB, height × width × 3
+type Forward = Callable[[Array], Array]  # stacked crops to float32 rows
 
 
 def unit(vectors: Array) -> Array:

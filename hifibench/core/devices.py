@@ -75,8 +75,7 @@ def turn_on(device: str) -> AbstractContextManager[object]:
 
 def cores() -> int:
     """The processors that this process may use, which a cluster's scheduler can limit."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (usable or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    return max(1, (os.process_cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
 
 
 def operation_threads() -> int:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import yaml
 
@@ -18,7 +18,7 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
 
-Document: TypeAlias = dict[str, Any]
+type Document = dict[str, Any]
 
 
 class Text(str):

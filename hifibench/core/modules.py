@@ -9,13 +9,13 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-def is_module(thing: object) -> TypeGuard["nn.Module"]:
+def is_module(thing: object) -> TypeGuard[nn.Module]:
     """Without importing torch, which whoever has a module has done."""
     return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module)
 
 
 @contextmanager
-def evaluating(module: "nn.Module") -> Iterator[None]:
+def evaluating(module: nn.Module) -> Iterator[None]:
     """Without gradients and in evaluation mode. Each part then gets its own mode back."""
     import torch
 

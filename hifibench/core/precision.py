@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-Precision: TypeAlias = Literal["float32", "tf32", "fp16"]
+type Precision = Literal["float32", "tf32", "fp16"]
 
 
 @contextmanager

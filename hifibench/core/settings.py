@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
@@ -46,10 +46,7 @@ class Settings(BaseModel):
         return data
 
 
-S = TypeVar("S", bound=Settings)
-
-
-def validate(model: type[S], document: Mapping[str, Any], name: object) -> S:
+def validate[S: Settings](model: type[S], document: Mapping[str, Any], name: object) -> S:
     """Build settings from a document called `name`, or raise every fault in one InputError."""
     with explained(document, name):
         return model.model_validate(document)

@@ -7,12 +7,9 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, suppress
 from itertools import islice
 from queue import Full, Queue
-from typing import Any, TypeVar
+from typing import Any
 
 from .devices import limit_worker
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 _END = object()
 _own = threading.local()
@@ -36,7 +33,7 @@ class Workers(AbstractContextManager["Workers"]):
         _own.stopped = self._stopped
         limit_worker()
 
-    def map(self, work: Callable[[A], B], items: Iterable[A], ahead: int = 0) -> Iterator[B]:
+    def map[A, B](self, work: Callable[[A], B], items: Iterable[A], ahead: int = 0) -> Iterator[B]:
         """Results in order, with at most `ahead` items begun and not yet taken."""
         running: deque[Future[B]] = deque()
         for item in items:
@@ -46,15 +43,13 @@ class Workers(AbstractContextManager["Workers"]):
         while running:
             yield running.popleft().result()
 
-    def chain(
-        self, streams: Iterable[Generator[B, None, None]], ahead: int, in_turns: bool
-    ) -> Iterator[B]:
+    def chain[B](self, streams: Iterable[Generator[B]], ahead: int, in_turns: bool) -> Iterator[B]:
         """The streams' items. Each worker starts one stream now, and gets `ahead` items ahead.
 
         Long streams all keep their workers busy only if their items are taken `in_turns`.
         """
 
-        def start(stream: Generator[B, None, None]) -> tuple[Queue[Any], Future[None]]:
+        def start(stream: Generator[B]) -> tuple[Queue[Any], Future[None]]:
             queue: Queue[Any] = Queue(ahead)
             return queue, self._pool.submit(self._drain, stream, queue)
 
@@ -73,7 +68,7 @@ class Workers(AbstractContextManager["Workers"]):
 
         return items()
 
-    def _drain(self, stream: Generator[B, None, None], queue: Queue[Any]) -> None:
+    def _drain[B](self, stream: Generator[B], queue: Queue[Any]) -> None:
         try:
             with closing(stream):
                 for item in stream:

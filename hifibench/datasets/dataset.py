@@ -50,7 +50,7 @@ class Rules:
     face: Literal["all", "largest"]  # of all, a frame takes the highest score
     pooling: Literal["mean", "max"]  # of a video's probabilities
     faceless: Literal["drop", "half"]  # a video with no face to score
-    aligned: "Points | None" = None  # the frames are crops with the landmarks at these shares
+    aligned: Points | None = None  # the frames are crops with the landmarks at these shares
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Labelling:
 
 @dataclass(frozen=True)
 class PairTable:
-    dataset: "Dataset"
+    dataset: Dataset
     pairs: list[Pair]
     notes: list[str]  # what every report should say about the data
     landmarks: Mapping[Frame, Face]  # each chooses a real frame's face, or stands in for it

@@ -177,6 +177,6 @@ def _read_split(file: Path) -> list[tuple[str, ...]]:
         couples = [tuple(sorted(couple)) for couple in json.loads(file.read_bytes())]
         if all(re.fullmatch(r"\d{3}_\d{3}", "_".join(couple)) for couple in couples):
             return couples
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         pass
     raise InputError(f'{file}: expected a list of pairs such as [["953", "974"]]')

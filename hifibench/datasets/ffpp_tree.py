@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from ..cache.store import Cache
 from ..core.errors import InputError, some
@@ -15,7 +15,7 @@ from ..media.frames import Frame, MediaFile
 from ..media.videos import Length
 from .folder import images_in
 
-Compression: TypeAlias = Literal["raw", "c23", "c40"]
+type Compression = Literal["raw", "c23", "c40"]
 REENCODED = "_h264"  # ends the names of the videos on HifiFace's page
 
 _LEVELS = {"raw": ("raw", "c0"), "c23": ("c23",), "c40": ("c40",)}
@@ -68,7 +68,7 @@ class Tree:
     given: Path  # what the user named: the root, or a folder around it or in it
 
     @classmethod
-    def find(cls, given: Path) -> "Tree":
+    def find(cls, given: Path) -> Tree:
         level = [given]
         for _ in range(_DEEPEST_ROOT + 1):
             if len(roots := list(filter(_is_root, level))) > 1:

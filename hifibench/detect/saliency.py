@@ -37,7 +37,7 @@ def saliency(network: Network, device: str) -> Saliency:
     return Saliency("occlusion", model.crop, partial(_occlusions, model.forward, output))
 
 
-def _gradients(module: "nn.Module", output: slice, device: str, crop: Pixels) -> Array:
+def _gradients(module: nn.Module, output: slice, device: str, crop: Pixels) -> Array:
     """The size of the gradient, over a few noisy copies (SmoothGrad)."""
     import torch
 

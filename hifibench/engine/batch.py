@@ -36,7 +36,7 @@ class Sample:
     face: Face | None = None
     other_faces: Sequence[Face] = ()  # that count too, in a labelled set
     given: bool = False
-    moments: Sequence["Moment"] = ()  # this frame, and the consecutive ones before it
+    moments: Sequence[Moment] = ()  # this frame, and the consecutive ones before it
     # extract
     values: dict[str, bytes] = field(default_factory=dict)
 

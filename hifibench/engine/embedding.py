@@ -107,7 +107,7 @@ def load_model(network: Network, cache: Cache, device: str, exported: bool) -> M
         made_by = plugin_code(network), code_key("hifibench.networks.exported")
         graphs = cache.table("graphs", fingerprint(network, cache), made_by)
 
-        def build() -> "nn.Module":
+        def build() -> nn.Module:
             return network.build(obtain(network))[1].eval()
 
         face = Face.around(np.array([(40, 40), (60, 40), (50, 50), (42, 60), (58, 60)]))

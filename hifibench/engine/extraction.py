@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,8 +23,8 @@ from .plan import Plan
 from .signatures import ENGINE_VERSION
 from .values import unpack
 
-Needs: TypeAlias = Mapping[str, Array]  # by extractor, which rows it must see
-Observer: TypeAlias = Callable[[ClipTask, FaceTrack], None]
+type Needs = Mapping[str, Array]  # by extractor, which rows it must see
+type Observer = Callable[[ClipTask, FaceTrack], None]
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ class Extracted:
     track: FaceTrack
     clip_keys: Array  # for each row, the key of its clip's values; empty if it was not looked at
     positions: Array  # and its place in that clip
-    compared: "Extracted | None" = None  # a control's comparisons; the rest is its real frames'
+    compared: Extracted | None = None  # a control's comparisons; the rest is its real frames'
 
-    def __getitem__(self, rows: Array) -> "Extracted":
+    def __getitem__(self, rows: Array) -> Extracted:
         compared = self.compared and self.compared[rows]
         return Extracted(self.track[rows], self.clip_keys[rows], self.positions[rows], compared)
 

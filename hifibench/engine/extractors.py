@@ -33,7 +33,7 @@ class Extractor:
         """Which of two faces' values a frame gets, where all of its faces count."""
         return first
 
-    def __call__(self, samples: Sequence[Sample], cropper: "Cropper") -> list[bytes]:
+    def __call__(self, samples: Sequence[Sample], cropper: Cropper) -> list[bytes]:
         raise TypeError(f"{type(self).__name__} must define __call__()")
 
 

@@ -62,7 +62,7 @@ class Follower:
         likeness = np.max([[a.vector @ b.vector for b in self._kept] for a in looks], axis=1)
         stays = len(near) == len(faces) == 1 and _is_still(self._scene, green(outline(pixels)))
         least = _SAME_PLACE if stays else _SAME_PERSON
-        return faces[likeness.argmax()] if likeness.max() > least else None
+        return faces[int(likeness.argmax())] if likeness.max() > least else None
 
 
 class Crowd:

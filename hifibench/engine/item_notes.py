@@ -28,7 +28,7 @@ def item_notes(plan: Plan, reasons: list[str | None]) -> list[str]:
     return notes
 
 
-def _lost(plan: Plan, lost: "pd.Series[bool]", prefix: str, cause: str) -> list[str]:
+def _lost(plan: Plan, lost: pd.Series[bool], prefix: str, cause: str) -> list[str]:
     """Counted by label, since the fakes that are left out may be the hard ones."""
     counts = lost.groupby("label").agg(["sum", "size"]).itertuples()
     shares = " and ".join(f"{n:,} of {size:,} {label}" for label, n, size in counts)

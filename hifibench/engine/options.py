@@ -15,7 +15,7 @@ class Options:
     device: str = "auto"
     batch_size: int | None = None
     workers: int | None = None
-    ranks: "Ranks | None" = None
+    ranks: Ranks | None = None
     cache: bool = True  # false neither reads the cache nor adds to it
 
     def check(self, problems: Problems) -> None:

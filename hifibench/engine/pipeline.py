@@ -48,7 +48,7 @@ class Pipeline:
         reals: FaceTrack,
         extractors: Mapping[str, Extractor],
         tracks: CacheTable,
-    ) -> Generator[tuple[ClipTask, bytes], None, None]:
+    ) -> Generator[tuple[ClipTask, bytes]]:
         """Each clip with its track, once all that was taken from it is in the cache.
 
         Stages are lazy and keep a clip's order. `parallel` runs one on the workers, and `map` on

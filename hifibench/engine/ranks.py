@@ -6,15 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import torch
 from torch import distributed
 
 from ..cache.store import Cache
 from ..core.progress import log
-
-T = TypeVar("T")
 
 
 class Ranks:
@@ -33,7 +31,7 @@ class Ranks:
             distributed.broadcast_object_list(box)
         return box[0]
 
-    def to_first(self, value: T) -> list[T]:
+    def to_first[T](self, value: T) -> list[T]:
         """Every rank's value on the first rank, and nothing on the others."""
         values: list[Any] = [None] * self.count
         with _together():

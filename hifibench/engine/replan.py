@@ -100,7 +100,7 @@ class PartOfPlan(Plan):
     part: Array
 
     @classmethod
-    def of(cls, plan: Plan, part: Array) -> "PartOfPlan":
+    def of(cls, plan: Plan, part: Array) -> PartOfPlan:
         return cls(**{field.name: getattr(plan, field.name) for field in fields(Plan)}, part=part)
 
     @cached_property

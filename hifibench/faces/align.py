@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -13,8 +13,8 @@ from .face import Face, Size, size_of
 from .resampling import BatchCrop, CropStep, SharpWarps, Warps
 from .warps import LARGE, footprint, invert, sharp_warp, similarity
 
-Points: TypeAlias = tuple[tuple[float, float], ...]
-Template: TypeAlias = Literal["arcface", "ffhq"]
+type Points = tuple[tuple[float, float], ...]
+type Template = Literal["arcface", "ffhq"]
 
 ARCFACE_112: Points = (
     (38.2946, 51.6963),

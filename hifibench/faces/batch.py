@@ -26,11 +26,11 @@ class FrameBatch:
     def size(self) -> Size:
         return size_of(self.frames[0])
 
-    def only(self, row: int) -> "FrameBatch":
+    def only(self, row: int) -> FrameBatch:
         return FrameBatch(self.frames[row : row + 1], self.device, self.expected[row : row + 1])
 
     @cached_property
-    def tensor(self) -> "Tensor":
+    def tensor(self) -> Tensor:
         """N×H×W×3 bytes on the device. They go there once, for the finder and for every crop."""
         import torch
 

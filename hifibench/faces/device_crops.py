@@ -136,7 +136,7 @@ def _lanczos(source: _Frames, lengths: Array, reduced: Array) -> Tensor:
     length, count = source.sent(np.array([lengths, reduced], float))[..., None, None]
     taps, outputs = (torch.arange(n.max(), device=length.device) for n in (lengths, reduced))
     gaps = (taps + 0.5) * count / length - outputs[:, None].minimum(count - 1) - 0.5
-    weights = gaps.sinc() * (gaps / 3).sinc() * (gaps.abs() < 3) * (taps < length)
+    weights: Tensor = gaps.sinc() * (gaps / 3).sinc() * (gaps.abs() < 3) * (taps < length)
     return weights / weights.sum(dim=2, keepdim=True)
 
 

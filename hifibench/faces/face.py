@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from ..core.arrays import Array, Pixels
 
-Size: TypeAlias = tuple[int, int]  # width, height
+type Size = tuple[int, int]  # width, height
 
 
 def size_of(pixels: Pixels) -> Size:
@@ -41,7 +41,7 @@ class Face:
             self, box=self.box * np.tile(factor, 2), points=(self.points + 0.5) * factor - 0.5
         )
 
-    def overlap(self, other: "Face") -> float:
+    def overlap(self, other: Face) -> float:
         """Intersection over union."""
         sides = np.minimum(self.box[2:], other.box[2:]) - np.maximum(self.box[:2], other.box[:2])
         shared = float(np.prod(sides.clip(0)))
@@ -73,7 +73,7 @@ class FaceImage:
     pixels: Pixels
     face: Face
 
-    def copy(self) -> "FaceImage":
+    def copy(self) -> FaceImage:
         """For code that may write into it."""
         return FaceImage(self.pixels.copy(), self.face.copy())
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from ..core.arrays import Pixels
 from ..core.devices import one_torch_thread, turn_on
@@ -11,8 +10,8 @@ from ..weights.fetch import obtain
 from .batch import FrameBatch
 from .face import Face, FaceImage, largest
 
-Find: TypeAlias = Callable[[Pixels], list[Face]]
-FindAll: TypeAlias = Callable[[FrameBatch, Sequence[int]], list[list[Face]]]  # in the given rows
+type Find = Callable[[Pixels], list[Face]]
+type FindAll = Callable[[FrameBatch, Sequence[int]], list[list[Face]]]  # in the given rows
 
 
 class Finder(Weighted):

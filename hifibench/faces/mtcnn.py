@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -19,7 +19,7 @@ from .finder import Find, FindAll, Finder
 if TYPE_CHECKING:
     from torch import nn
 
-_Found: TypeAlias = Iterator[tuple[int, Face]]
+type _Found = Iterator[tuple[int, Face]]
 
 _SMALLEST_PIXELS = 20
 _SURE = 0.9  # faces mostly score above 0.99, and cups and patterns just over the threshold of 0.7
@@ -121,7 +121,7 @@ def _is_certain(face: Face) -> bool:
     return (face.confidence or 0) > 0.99
 
 
-def _networks(files: Sequence[Path], device: str) -> list["nn.Module"]:
+def _networks(files: Sequence[Path], device: str) -> list[nn.Module]:
     import torch
 
     from ..weights.tensors import load_strictly, read_tensors

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from .face import Face, Size, size_of
 from .warps import rectangle, sharp_warp, smooth_warp
 
 # Pillow's kernels widen as they shrink, as torchvision's transforms do, and OpenCV's do not.
-Kernel: TypeAlias = Literal["pillow-linear", "pillow-cubic", "linear", "cubic-or-area"]
+type Kernel = Literal["pillow-linear", "pillow-cubic", "linear", "cubic-or-area"]
 _PILLOW = {"pillow-linear": Image.Resampling.BILINEAR, "pillow-cubic": Image.Resampling.BICUBIC}
 
 
@@ -72,7 +72,7 @@ class Resizes:
         return rectangle(part, -left, -top, self.size[0] - left, self.size[1] - top)
 
 
-CropStep: TypeAlias = Warps | SharpWarps | Resizes
+type CropStep = Warps | SharpWarps | Resizes
 
 
 class BatchCrop:

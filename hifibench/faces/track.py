@@ -45,10 +45,10 @@ class FaceTrack:
     def __len__(self) -> int:
         return len(self.records)
 
-    def __getitem__(self, rows: Array | Sequence[int]) -> "FaceTrack":
+    def __getitem__(self, rows: Array | Sequence[int]) -> FaceTrack:
         return FaceTrack(self.records[list(rows)], self.causes[list(rows)])
 
-    def __setitem__(self, rows: Array | Sequence[int], track: "FaceTrack") -> None:
+    def __setitem__(self, rows: Array | Sequence[int], track: FaceTrack) -> None:
         self.records[list(rows)], self.causes[list(rows)] = track.records, track.causes
 
     @property

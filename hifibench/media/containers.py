@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import av
 from av.stream import Disposition
@@ -15,7 +15,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 MAX_FRAMES = 1_000_000
 
-Opener: TypeAlias = Callable[[], BinaryIO]
+type Opener = Callable[[], BinaryIO]
 
 _OPTIONS = {
     # Other formats, such as playlists, can make FFmpeg open further files and addresses.
@@ -50,7 +50,7 @@ def open_video(open_: Opener, strict: bool = True) -> Iterator[av.VideoStream]:
         ) from None
 
 
-def packets(stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
+def packets(stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
     """In decoding order."""
     assert isinstance(stream.container, av.container.InputContainer)
     for count, packet in enumerate(p for p in stream.container.demux(stream) if p.size):

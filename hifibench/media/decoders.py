@@ -36,7 +36,7 @@ class Decoders(AbstractContextManager["Decoders"]):
                     pickle.dump(frames, process.stdin)
                     process.stdin.flush()
                 decoded, error = pickle.load(process.stdout)
-            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            except EOFError, BrokenPipeError, pickle.UnpicklingError:
                 raise OSError(f"the process that was decoding {frame} has died") from None
             if error:
                 raise error
@@ -44,7 +44,7 @@ class Decoders(AbstractContextManager["Decoders"]):
                 self._idle.append(process)
             yield decoded
 
-    def _take(self) -> "subprocess.Popen[bytes]":
+    def _take(self) -> subprocess.Popen[bytes]:
         with suppress(IndexError):
             return self._idle.pop()
         process = subprocess.Popen(

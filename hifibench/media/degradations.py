@@ -3,7 +3,7 @@
 import io
 import zlib
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import av
 import cv2
@@ -15,7 +15,7 @@ from ..core.settings import Settings
 from .images import decode_image, encode_image
 
 DEGRADATION_VERSION = 1
-DegradationKind: TypeAlias = Literal["jpeg", "h264", "blur", "downscale", "noise"]
+type DegradationKind = Literal["jpeg", "h264", "blur", "downscale", "noise"]
 
 
 def jpeg(pixels: Pixels, quality: float) -> Pixels:

@@ -61,7 +61,7 @@ class MediaFile:
         """The SHA-256 of the content, or None if it cannot be opened."""
         try:
             return cache.media_digest(self.path, self.member, self.open)
-        except (Unreadable, FileNotFoundError, PermissionError, IsADirectoryError):
+        except Unreadable, FileNotFoundError, PermissionError, IsADirectoryError:
             return None
 
     def length(self, cache: Cache) -> Length:

@@ -56,7 +56,7 @@ def list_gops(open_: Opener) -> list[Gop] | None:
     return gops
 
 
-def _decodes_alone(decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> bool:
+def _decodes_alone(decoder: av.VideoCodecContext, packet: av.Packet[Any]) -> bool:
     """A stream that was cut where intra refresh begins has pictures that are never shown."""
     try:
         frames = decoder.decode(av.Packet(bytes(packet))) + decoder.decode(None)  # not hidden
@@ -105,7 +105,7 @@ class GopDecoder:
                 break
         yield from self._decoder.decode(None)
 
-    def _from(self, start: int) -> Iterator["av.Packet[Any]"]:
+    def _from(self, start: int) -> Iterator[av.Packet[Any]]:
         for position, packet in self._packets:
             if position == 0 < start:  # it can name the encoder, whose quirks FFmpeg then follows
                 self._decoder.decode(packet)

@@ -15,7 +15,7 @@ UNIT = (0.0, 1.0)
 _OVERSHOOT = 0.1  # of the range: what bicubic resizing can add at an edge
 
 
-def as_tensor(frames: Sequence[Pixels], like: "Tensor", span: tuple[float, float]) -> "Tensor":
+def as_tensor(frames: Sequence[Pixels], like: Tensor, span: tuple[float, float]) -> Tensor:
     """With the device and type of `like`."""
     import torch
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import av
 
@@ -13,8 +13,8 @@ from .display import as_shown
 from .failures import FrameError, Missing, Unreadable
 from .gops import Gop, GopDecoder, list_gops
 
-Decoded: TypeAlias = tuple[Pixels, str] | FrameError  # pixels and codec, or why not
-_Pictures: TypeAlias = Generator[tuple[av.VideoFrame, av.VideoStream], None, None]
+type Decoded = tuple[Pixels, str] | FrameError  # pixels and codec, or why not
+type _Pictures = Generator[tuple[av.VideoFrame, av.VideoStream]]
 
 
 class Length(NamedTuple):
@@ -57,7 +57,7 @@ def decode_frames(open_: Opener, wanted: Collection[int]) -> Iterator[tuple[int,
 
 
 def _by_gop(
-    open_: Opener, gops: list[Gop], wanted: list[int], plain: "_PlainDecoder"
+    open_: Opener, gops: list[Gop], wanted: list[int], plain: _PlainDecoder
 ) -> Iterator[tuple[int, Decoded]]:
     """A group that does not decode alone is reached from the video's start."""
     with open_video(open_) as stream:

@@ -23,7 +23,7 @@ class Architecture(Plugin):
         """How the source and the target are cut from their frames."""
         raise TypeError(f"{type(self).__name__} must define crop()")
 
-    def build(self, tensors: Mapping[str, "Tensor"], path: Path) -> "nn.Module":
+    def build(self, tensors: Mapping[str, Tensor], path: Path) -> nn.Module:
         """A deterministic module from source and target crops to the swap's, at any scale.
 
         All three are N×3×H×W RGB in 0…1. A swap at the crop's own size may have a fourth channel,
@@ -33,12 +33,12 @@ class Architecture(Plugin):
         raise TypeError(f"{type(self).__name__} must define build()")
 
     @classmethod
-    def convert(cls, file: Path) -> tuple[Header, Mapping[str, "Tensor"]]:
+    def convert(cls, file: Path) -> tuple[Header, Mapping[str, Tensor]]:
         """A checkpoint's content, from weights that another project released."""
         raise InputError(f"{cls.__name__} reads no other project's weights")
 
 
-def to_pixels(image: "Tensor") -> Pixels:
+def to_pixels(image: Tensor) -> Pixels:
     """From 3×H×W in 0…1."""
     levels = (image.detach().float().clamp(0, 1) * 255).round().byte()
     return levels.permute(1, 2, 0).contiguous().cpu().numpy()

@@ -2,6 +2,7 @@
 
 import inspect
 import uuid
+from annotationlib import Format
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
@@ -59,7 +60,9 @@ class Function(Method):
 
     def check(self) -> None:
         with suppress(ValueError):  # compiled code may have no signature
-            signature = inspect.signature(self.swap.forward if is_module(self.swap) else self.swap)
+            swap = self.swap.forward if is_module(self.swap) else self.swap
+            # Its annotations may name what is imported only for type checkers.
+            signature = inspect.signature(swap, annotation_format=Format.FORWARDREF)
             try:
                 signature.bind("source", "target")
             except TypeError:

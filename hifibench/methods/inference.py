@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -23,7 +22,7 @@ from .method import SwapInput
 
 _MOST = 32  # images at once; CUDA's resampling kernels end at 2³¹ values
 
-Swaps: TypeAlias = list[Pixels | FrameError]
+type Swaps = list[Pixels | FrameError]
 
 
 class TwoPartGenerator(nn.Module):
@@ -133,7 +132,8 @@ class Inference:
             masks = swapped.new_tensor(rim_mask(size)).expand(len(crops), 1, -1, -1)
         if is_batched(self._device):
             return paste_batch(crops, masks, frames, matrices)
-        return list(map(paste_back, crops.numpy(), frames.frames, matrices, masks[:, 0].numpy()))
+        each = crops.numpy(), frames.frames, matrices, masks[:, 0].numpy()
+        return list(map(paste_back, *each, strict=True))
 
 
 def _target(inputs: SwapInput) -> FaceImage:

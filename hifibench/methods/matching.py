@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
 
 from ..core.errors import InputError, some
 from ..core.files import is_litter, walk
@@ -15,8 +14,8 @@ from ..datasets.ffpp_tree import REENCODED
 from ..media.frames import Frame, MediaFile, open_archive
 from .patterns import FRAME, SUFFIXES, names_of, normal, numberings, tail
 
-_Named: TypeAlias = dict[str, list[MediaFile]]
-_Numbered: TypeAlias = dict[str, dict[int, list[MediaFile]]]  # by video, then by number
+type _Named = dict[str, list[MediaFile]]
+type _Numbered = dict[str, dict[int, list[MediaFile]]]  # by video, then by number
 
 
 class ResultFiles:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import AfterValidator
@@ -22,7 +22,7 @@ from ..media.frames import Frame
 UNCOMPRESSED = "none"  # the codec of pixels that were never stored
 
 Codec = Annotated[str, AfterValidator(lambda name: name.lower().replace(".", ""))]
-Swap: TypeAlias = Callable[
+type Swap = Callable[
     [FaceImage, FaceImage, int], Pixels
 ]  # source, target and seed to a whole frame
 
@@ -38,7 +38,7 @@ class SwapInput:
     source_row: int | None = None  # the same for every pair of the run that has this source
 
 
-MakeSwaps: TypeAlias = Callable[[Sequence[SwapInput]], Sequence[Pixels | FrameError]]
+type MakeSwaps = Callable[[Sequence[SwapInput]], Sequence[Pixels | FrameError]]
 
 
 @dataclass(frozen=True)

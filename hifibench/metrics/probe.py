@@ -37,7 +37,7 @@ class ProbeAuc(NetworkMetric):
             train, test = rows[folds != fold], rows[folds == fold]
             train = _without_crossed_roles(features, train, test)
             probe = make_pipeline(
-                StandardScaler(), LogisticRegression(C=0.1, tol=1e-6, max_iter=2000)
+                StandardScaler(), LogisticRegression(alpha=10, tol=1e-6, max_iter=2000)
             )
             probe.fit(np.concatenate([swap[train], target[train]]), np.repeat([1, 0], len(train)))
             values[test] = probe.decision_function(swap[test])

@@ -16,7 +16,7 @@ class Classes(NamedTuple):
     fake_groups: Array
     real_groups: Array
 
-    def as_one_group(self) -> "Classes":
+    def as_one_group(self) -> Classes:
         return Classes(self.fake, self.real, *(np.zeros(len(own), int) for own in self[:2]))
 
 

@@ -24,7 +24,7 @@ class ArcFace(TorchNetwork):
     outputs = {"identity": ALL}
     exported_with = ARCFACE_CROP
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.iresnet import load_arcface
 
         return self.exported_with, load_arcface(pick(files))

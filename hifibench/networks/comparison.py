@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Reference:
 
 
 # From a target's frames, and its face's box in the first. Thread-safe, as `measure` is.
-Refer: TypeAlias = Callable[[Sequence[Pixels], Array], Reference]
+type Refer = Callable[[Sequence[Pixels], Array], Reference]
 
 
 class Comparison(Network):

@@ -43,7 +43,7 @@ class CosFace(TorchNetwork):
 
     mirror: bool = True  # append the mirror image's embedding, as upstream does
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.sphere import load_sphere
 
         width, module = load_sphere(pick(files), self.mirror)

@@ -25,7 +25,7 @@ class CurricularFace(TorchNetwork):
     outputs = {"identity": ALL}
     exported_with = ARCFACE_CROP
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.iresnet import load_curricularface
 
         return self.exported_with, load_curricularface(pick(files))

@@ -76,7 +76,7 @@ class Deep3d(TorchNetwork):
     }
     exported_with = Deep3dCrop()
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.resnet_heads import load_deep3d
 
         return self.exported_with, load_deep3d(pick(files))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..faces.align import QUALITY_CROP
 from ..faces.batch import FaceBatch
-from ..faces.resampling import BatchCrop, Resizes, Warps
+from ..faces.resampling import BatchCrop, CropStep, Resizes
 from ..weights.catalogue import Download, Weights, pick
 from .network import ALL, Crop, TorchNetwork
 
@@ -21,7 +21,7 @@ _SIDE = 224
 
 @dataclass(frozen=True)
 class Dinov2Crop(BatchCrop):
-    def steps(self, faces: FaceBatch) -> list[Warps | Resizes]:
+    def steps(self, faces: FaceBatch) -> list[CropStep]:
         whole = np.tile((0, 0, *QUALITY_CROP.size), (len(faces.boxes), 1))
         return [*QUALITY_CROP.steps(faces), Resizes(whole, (_SIDE, _SIDE), "pillow-cubic")]
 
@@ -43,7 +43,7 @@ class Dinov2(TorchNetwork):
     outputs = {"features": ALL}
     exported_with = Dinov2Crop()
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.dinov2 import load_dinov2
 
         return self.exported_with, load_dinov2(pick(files), _SIDE)

@@ -48,7 +48,7 @@ class Dlib(TorchNetwork):
 
     centred: bool = True
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         import torch
 
         from .architectures.dlib import load_dlib

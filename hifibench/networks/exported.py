@@ -4,7 +4,6 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -19,7 +18,7 @@ from .runtime import torch_forward
 TOLERANCE = 1e-4  # of the largest output, or of 1 if that is more
 _LARGEST_BYTES = 1 << 30  # exporting holds several copies, and a graph ends at 2 GiB
 
-Inputs: TypeAlias = tuple[Tensor, ...]
+type Inputs = tuple[Tensor, ...]
 
 
 def exported_forward(

@@ -76,7 +76,7 @@ def load_mesh(path: Path) -> Forward:
 
     try:
         fits = bool(np.isfinite(trial := mesh(np.zeros((1, _SIDE, _SIDE, 3), np.uint8))).all())
-    except (ValueError, RuntimeError):
+    except ValueError, RuntimeError:
         fits = False
     if not fits or len(trial) != 1:
         raise InputError(f"{path}: not Face Mesh V2, which gives {_POINTS} points with irises")

@@ -39,7 +39,7 @@ class FaceNet(TorchNetwork):
     )
     outputs = {"identity": ALL}
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.facenet import load_facenet
 
         return FaceNetCrop(), load_facenet(pick(files))

@@ -50,7 +50,7 @@ class Hopenet(TorchNetwork):
     outputs = {"pose": ALL}
     exported_with = HopenetCrop()
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.resnet_heads import load_hopenet
 
         return self.exported_with, load_hopenet(pick(files))

@@ -31,7 +31,7 @@ class Inception(TorchNetwork):
     outputs = {"features": ALL}
     exported_with = QUALITY_CROP
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.inception import load_inception
 
         return self.exported_with, load_inception(pick(files))

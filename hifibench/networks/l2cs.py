@@ -41,7 +41,7 @@ class L2cs(TorchNetwork):
     outputs = {"gaze": ALL}
     exported_with = L2csCrop()
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.l2cs import load_l2cs
 
         return self.exported_with, load_l2cs(pick(files))

@@ -32,7 +32,7 @@ class Detector(DeclaredInput, DeclaredVerdict, Network):
     kind: str = "module"
     module: Any = Field(exclude=True)
 
-    def __init__(self, module: "nn.Module", **settings: Any) -> None:
+    def __init__(self, module: nn.Module, **settings: Any) -> None:
         crop = {} if "template" in settings else {"crop": "box"}
         with explained(settings, "Detector"):
             super().__init__(**{**_DEFAULTS, **crop, "module": module, **settings})

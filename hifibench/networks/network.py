@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, ClassVar
 
 from ..core.arrays import Array, Forward, Pixels
 from ..faces.face import Face
@@ -13,7 +13,7 @@ from ..weights.catalogue import Weighted
 if TYPE_CHECKING:
     from torch import nn
 
-Crop: TypeAlias = Callable[[Pixels, Face], Array]  # hashable: equal crops are cut once
+type Crop = Callable[[Pixels, Face], Array]  # hashable: equal crops are cut once
 
 ALL = slice(None)
 # A detector's row. In float32, P(fake) is exactly 1 above log-odds of 17, so rank by the latter.
@@ -57,7 +57,7 @@ class TorchNetwork(Network):
     # Its crop, if its ONNX graph is known to agree and to be quicker. A graph needs no module.
     exported_with: ClassVar[BatchCrop | None] = None
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         """The crop, and a differentiable module from N×3×H×W RGB in 0…1 to N rows."""
         raise TypeError(f"{type(self).__name__} must define build()")
 

@@ -1,7 +1,7 @@
 """Running a torch module on stacked crops, in torch."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,8 +9,6 @@ from torch import Tensor, nn
 
 from ..core.arrays import Array, Forward
 from ..core.devices import turn_on
-
-R = TypeVar("R")
 
 
 def torch_forward(module: nn.Module, device: str, channels_last: bool = True) -> Forward:
@@ -30,7 +28,7 @@ def torch_forward(module: nn.Module, device: str, channels_last: bool = True) ->
     return lambda crops: np.concatenate(forward(crops))
 
 
-def halving(work: Callable[[Any], R], most: int = 1 << 30) -> Callable[[Any], list[R]]:
+def halving[R](work: Callable[[Any], R], most: int = 1 << 30) -> Callable[[Any], list[R]]:
     """The results for the parts of a batch, each as large as the device has been found to hold."""
 
     def in_parts(batch: Any) -> list[R]:

@@ -25,7 +25,7 @@ def _grain(products: Array) -> tuple[float, float]:
     side = len(products) + 1
     face = products[side * 5 // 16 : side * 14 // 16, side // 4 : side * 3 // 4]
     blocks = cv2.resize(face.astype(np.float32), (8, 9), interpolation=cv2.INTER_AREA).ravel()
-    return np.sort(blocks)[len(blocks) // 10], blocks.mean()
+    return np.sort(blocks)[len(blocks) // 10], float(blocks.mean())
 
 
 class Smd2Filter(Network):

@@ -57,7 +57,7 @@ class Tddfa(TorchNetwork):
         "pose": slice(62, 65),
     }
 
-    def build(self, files: Sequence[Path]) -> tuple[Crop, "nn.Module"]:
+    def build(self, files: Sequence[Path]) -> tuple[Crop, nn.Module]:
         from .architectures.tddfa import load_tddfa
 
         return TddfaCrop(), load_tddfa(pick(files, ".pth", ".pt", ".tar"), pick(files, ".pkl"))

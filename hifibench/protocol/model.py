@@ -26,7 +26,7 @@ class Sweep(Settings):
     """Repeats some metrics under every degradation and strength."""
 
     metrics: Names
-    degradations: tuple[DegradationKind, ...] = get_args(DegradationKind)
+    degradations: tuple[DegradationKind, ...] = get_args(DegradationKind.__value__)
     strengths: tuple[Annotated[int, Field(ge=1, le=5)], ...] = (1, 2, 3, 4, 5)
 
     def steps(self) -> list[Degradation]:

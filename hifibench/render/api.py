@@ -144,7 +144,7 @@ def compare(
             decisions.pick_table(tabulator, chosen),
         ]
 
-        def curves() -> Iterator["Plot"]:
+        def curves() -> Iterator[Plot]:
             from .plots import step_curves
 
             return step_curves(lookup, steps, chosen.method)
@@ -196,7 +196,7 @@ def _names(given: Sequence[str]) -> list[str]:
 def _whole(tabulator: Tabulator, format: str, pictures: Pictures | None) -> Document:
     lookup = tabulator.lookup
 
-    def figures() -> Iterator["Plot"]:
+    def figures() -> Iterator[Plot]:
         from . import plots
 
         if format == "pdf":  # the page draws intervals in its table

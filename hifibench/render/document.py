@@ -18,7 +18,7 @@ class Document:
     title: str
     tables: list[Table]
     statement: str | None = None
-    plots: Callable[[], Iterable["Plot"]] = tuple  # drawn only for the formats that show them
+    plots: Callable[[], Iterable[Plot]] = tuple  # drawn only for the formats that show them
     # The rest appears in HTML alone.
     slices: list[Table] = field(default_factory=list)
     clips: dict[str, list[ClipView]] = field(default_factory=dict)

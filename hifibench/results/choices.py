@@ -76,7 +76,10 @@ class Chooser:
             if not (clips := [rows for rows in self._clips if not np.isnan(merits[rows]).all()]):
                 continue
             for by_peak in (False, True)[: 1 + (self._record.columns[metric].kind == "flicker")]:
-                figures = [(np.nanmin if by_peak else np.nanmean)(merits[rows]) for rows in clips]
+                figures = [
+                    np.nanmin(merits[rows]) if by_peak else np.nanmean(merits[rows])
+                    for rows in clips
+                ]
                 clip = clips[np.argmin(figures)]
                 yield Moment(metric, by_peak, clip, int(clip[np.nanargmin(merits[clip])]))
 

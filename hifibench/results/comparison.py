@@ -242,7 +242,7 @@ def _whole_sets(first: Side, second: Side, metric: str) -> Contrast:
 
 
 def _largest_changes(
-    first: PairValues, second: PairValues, names: "pd.Series[str]"
+    first: PairValues, second: PairValues, names: pd.Series[str]
 ) -> list[tuple[str, float, float]]:
     a, b = first.per_pair, second.per_pair
     sizes = np.nan_to_num(np.abs(b - a))

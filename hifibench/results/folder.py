@@ -100,7 +100,7 @@ def load(run_dir: str | Path) -> Results:
         content = json.loads(text := _newest(folder, RECORD).read_bytes())
         _check_format(content["format"], folder)
         record = RunRecord.model_validate(content)
-    except (ValueError, KeyError, TypeError, ValidationError):
+    except ValueError, KeyError, TypeError, ValidationError:
         raise InputError(f"{folder / RECORD}: not the record of a hifibench run") from None
     files = {name: _content(folder, name) for name in _WRITTEN}
     if record.format > 2 or record.digests:

@@ -10,7 +10,7 @@ from ..datasets.dataset import Pair
 
 
 def pairs_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
-    def text(values: list[str | None]) -> "pd.Series[str]":
+    def text(values: list[str | None]) -> pd.Series[str]:
         return pd.Series(values, dtype="string")
 
     columns = {"pair_id": text([p.pair_id for p in pairs]), "group": text([p.group for p in pairs])}

@@ -136,7 +136,7 @@ def keep_places(places: dict[str, str], folder: Path, record: bytes, cache: Cach
         table.flush()
 
 
-def located(paths: "pd.Series[str]", folder: Path, record: bytes) -> "pd.Series[str]":
+def located(paths: pd.Series[str], folder: Path, record: bytes) -> pd.Series[str]:
     """Written paths as they open on this machine. Those that it does not know keep their `…`."""
     table = _places_table(record, Cache())
     places = json.loads(table.get(str(_normal(folder))) or table.get(_ANYWHERE) or "{}")

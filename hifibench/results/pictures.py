@@ -76,7 +76,7 @@ class Pictures:
         for file in self._files(Path(name), moved or self._data):
             try:
                 decoded = next(read_frames([Frame(file, None if pd.isna(index) else int(index))]))
-            except (KeyError, OSError):  # another zip of that name, or a disk that has gone
+            except KeyError, OSError:  # another zip of that name, or a disk that has gone
                 continue
             if not isinstance(decoded, FrameError):
                 pixels = h264(decoded[0], self._equalise) if self._equalise else decoded[0]

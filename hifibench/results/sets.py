@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from ..core.errors import InputError
 from ..core.hashing import key_of
@@ -12,7 +11,7 @@ from .lookup import ResultLookup
 from .merging import labels
 from .ranking import Entry
 
-BySet: TypeAlias = dict[str, dict[str, dict[str, Entry]]]  # by set, level and detector
+type BySet = dict[str, dict[str, dict[str, Entry]]]  # by set, level and detector
 
 
 def by_set(lookups: Sequence[ResultLookup]) -> BySet:

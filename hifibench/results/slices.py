@@ -50,12 +50,12 @@ def _with_both_labels(levels: dict[str, Array], is_fake: Array) -> dict[str, Arr
     return levels
 
 
-def _thirds(values: "pd.Series[float]") -> tuple[float, ...]:
+def _thirds(values: pd.Series[float]) -> tuple[float, ...]:
     edges = values.quantile([1 / 3, 2 / 3]).dropna()
     return tuple(sorted({float(f"{edge:.3g}") for edge in edges}))
 
 
-def _bands(values: "pd.Series[float]", edges: tuple[float, ...], unit: str) -> dict[str, Array]:
+def _bands(values: pd.Series[float], edges: tuple[float, ...], unit: str) -> dict[str, Array]:
     if not edges:
         return {}
     names = [f"under {edges[0]:g}", *(f"{a:g} to {b:g}" for a, b in pairwise(edges))]

@@ -79,5 +79,5 @@ def read_key(folder: Path) -> Key:
         raise InputError(f"{folder}: no {KEY}; give the folder that `study make` wrote")
     try:
         return Key.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except (ValidationError, UnicodeDecodeError):
+    except ValidationError, UnicodeDecodeError:
         raise InputError(f"{path}: not a study's key that this hifibench can read") from None

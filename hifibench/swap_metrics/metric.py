@@ -1,7 +1,7 @@
 """`hifibench.SwapMetrics`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from .ledger import read_batches, write_batch
 from .planning import protocol_of
 from .seeing import Seer, apart_from_training
 
-Identities: TypeAlias = Sequence[str | int] | Tensor | Array
+type Identities = Sequence[str | int] | Tensor | Array
 
 _OTHER_RANGE = "From −1…1, pass (x + 1) / 2; from 0…255, x / 255; and clamp an unbounded output"
 

@@ -61,7 +61,7 @@ class Seer:
     ) -> list[Entry]:
         """`reals` and `identities` hold the targets', and then any sources'."""
         digests = [[_digest(pixels) for pixels in side] for side in reals]
-        roles = (map(Real, *role) for role in zip(digests, identities, strict=True))
+        roles = (map(Real, *role, strict=True) for role in zip(digests, identities, strict=True))
         sides = list(zip(*roles, strict=True))
         plan, frames = plan_of(self._protocol, sides)
         pixels = dict(zip(chain(*digests), chain(*reals), strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Final
 
 import torch
 from torch import Tensor, nn
@@ -11,17 +11,16 @@ from torch import Tensor, nn
 from ..weights.checkpoints import prefixed, under
 from .exchange import exchange_for
 
-M = TypeVar("M", bound=nn.Module, covariant=True)
 
-
-class Learner(Generic[M]):
+class Learner[M: nn.Module]:
     """`average` is the network to publish: the module itself if `ema`, the decay, is 0."""
 
     def __init__(
         self, module: M, optimiser: torch.optim.Optimizer, ema: float = 0, clip: float | None = None
     ) -> None:
-        self.module, self.optimiser, self.ema, self.clip = module, optimiser, ema, clip
-        self.average = deepcopy(module).eval().requires_grad_(False) if ema else module
+        self.module: Final = module
+        self.optimiser, self.ema, self.clip = optimiser, ema, clip
+        self.average: Final = deepcopy(module).eval().requires_grad_(False) if ema else module
         self.parameters = [p for group in optimiser.param_groups for p in group["params"]]
 
     @cached_property

@@ -25,7 +25,7 @@ class Recipe(LoopSettings):
 
     role: ClassVar[Literal["generator", "detector"]] = "generator"  # names OUT/<role>.safetensors
 
-    def prepare(self, data: Path, cache: Cache, device: str) -> "Trainer[Any]":
+    def prepare(self, data: Path, cache: Cache, device: str) -> Trainer[Any]:
         """Read the data, keeping what is slow in the cache, and build the networks on `device`.
 
         Torch is seeded. The first process finishes before the others start.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -29,7 +29,7 @@ from .trainer import Trainer
 
 _ELSEWHERE = "To start a new run, choose another --out."
 
-State: TypeAlias = tuple[Header, Tensors]
+type State = tuple[Header, Tensors]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,8 +14,6 @@ from ..core.devices import is_batched
 from ..core.hashing import seed_of
 from .learner import Learner
 from .settings import LoopSettings
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class NotFinite(ArithmeticError):
@@ -59,7 +57,7 @@ class Step:
         """Over the processes."""
         return reduce(value.detach(), "mean") if self.processes > 1 else value.detach()
 
-    def compiled(self, function: F) -> F:
+    def compiled[F: Callable[..., Any]](self, function: F) -> F:
         """One graph for each shape, if the recipe asks. It cannot be differentiated twice."""
         return cast(F, _compiled(function)) if self.recipe.compile else function
 

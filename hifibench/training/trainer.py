@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -10,10 +10,8 @@ from ..weights.checkpoints import Header
 from .learner import Learner
 from .step import Step
 
-B = TypeVar("B")
 
-
-class Trainer(ABC, Generic[B]):
+class Trainer[B](ABC):
     """All that changes as it trains lives in its learners, as parameters or buffers."""
 
     learners: Mapping[str, Learner[nn.Module]]  # of every stage
@@ -21,7 +19,7 @@ class Trainer(ABC, Generic[B]):
     fingerprint_version = 1  # raise it if the same data gets another fingerprint
     stages: Sequence[str] = ("train",)  # each runs for the recipe's `steps`
 
-    def begin(self, stage: str) -> None:
+    def begin(self, stage: str) -> None:  # noqa: B027, since few need it
         """Called when a stage starts or resumes, after the learners have been restored."""
 
     @abstractmethod

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 from safetensors import SafetensorError, safe_open
 
@@ -23,7 +23,7 @@ _CHECKSUM = "checksum"  # beside the header's fields, in all but the earliest fi
 _PUBLISHED = ("ffpp", "london", "orl")  # in every copy of these, a name means the same person
 _MOST_FILES = 20_000  # keeps a header below half a megabyte
 
-Role: TypeAlias = Literal["generator", "detector", "state"]
+type Role = Literal["generator", "detector", "state"]
 _ROLES = {"generator": "a generator", "detector": "a detector", "state": "a training run's state"}
 
 
@@ -86,7 +86,7 @@ def _read_description(path: Path, role: Role) -> tuple[Header, dict[str, Any]]:
     return header, content
 
 
-def read_checkpoint(path: Path, role: Role) -> tuple[Header, dict[str, "Tensor"]]:
+def read_checkpoint(path: Path, role: Role) -> tuple[Header, dict[str, Tensor]]:
     from safetensors.torch import load_file
 
     (header, content), tensors = _read_description(path, role), load_file(path)
@@ -95,7 +95,7 @@ def read_checkpoint(path: Path, role: Role) -> tuple[Header, dict[str, "Tensor"]
     return header, tensors
 
 
-def tensor_digests(tensors: Mapping[str, "Tensor"]) -> dict[str, tuple[str, list[int], str]]:
+def tensor_digests(tensors: Mapping[str, Tensor]) -> dict[str, tuple[str, list[int], str]]:
     """Safetensors notices a file that is cut short, but not one whose bytes have changed."""
     import torch
 
@@ -106,18 +106,18 @@ def tensor_digests(tensors: Mapping[str, "Tensor"]) -> dict[str, tuple[str, list
     return digests
 
 
-def write_checkpoint(path: Path, header: Header, tensors: Mapping[str, "Tensor"]) -> None:
+def write_checkpoint(path: Path, header: Header, tensors: Mapping[str, Tensor]) -> None:
     """Replace `path` in one step, or leave it as it was."""
     write_copies(path, header, {key: host_copy(tensor) for key, tensor in tensors.items()})
 
 
-def host_copy(tensor: "Tensor") -> "Tensor":
+def host_copy(tensor: Tensor) -> Tensor:
     import torch
 
     return tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
 
 
-def write_copies(path: Path, header: Header, copies: dict[str, "Tensor"]) -> None:
+def write_copies(path: Path, header: Header, copies: dict[str, Tensor]) -> None:
     """`write_checkpoint`, straight from the memory of tensors that `host_copy` made."""
     from safetensors.torch import save_file
 
@@ -136,11 +136,11 @@ def write_copies(path: Path, header: Header, copies: dict[str, "Tensor"]) -> Non
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def prefixed(prefix: str, tensors: Mapping[str, "Tensor"]) -> dict[str, "Tensor"]:
+def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {f"{prefix}.{key}": tensor for key, tensor in tensors.items()}
 
 
-def under(prefix: str, tensors: Mapping[str, "Tensor"]) -> dict[str, "Tensor"]:
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """The inverse of `prefixed`."""
     start = f"{prefix}."
     return {key.removeprefix(start): t for key, t in tensors.items() if key.startswith(start)}

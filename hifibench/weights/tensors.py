@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +16,7 @@ from torch import nn
 from ..core.errors import InputError, some
 from .legacy import is_legacy, read_legacy
 
-Tensors: TypeAlias = dict[str, torch.Tensor]
-M = TypeVar("M", bound=nn.Module)
+type Tensors = dict[str, torch.Tensor]
 
 _WRAPPERS = ("state_dict", "model", "model_state_dict", "net", "net_recon")
 _COUNTER = "num_batches_tracked"  # old files have none, and inference reads none
@@ -92,7 +91,9 @@ def _why_refused(path: Path, error: Exception) -> str:
     return "not a whole file of plain tensors: it is cut off, damaged, or of another format"
 
 
-def load_strictly(module: M, tensors: Tensors, path: Path, unused: Sequence[str] = ()) -> M:
+def load_strictly[M: nn.Module](
+    module: M, tensors: Tensors, path: Path, unused: Sequence[str] = ()
+) -> M:
     """Fill every tensor of the module. Only keys that start with one of `unused` may be left.
 
     A module built under `torch.device("meta")`, which skips initialisation, ends up on the CPU.

@@ -18,6 +18,7 @@ from hifibench.training.recipe import load_recipe
 from hifibench.training.step import Step
 from hifibench.weights.catalogue import Resource
 from hifibench.weights.checkpoints import prefixed, read_checkpoint, under
+from hifibench.weights.tensors import read_tensors
 
 # A processor without bf16 would take minutes to emulate it.
 PRECISION = "bf16" if torch.ops.mkldnn._is_mkldnn_bf16_supported() else "fp32"
@@ -97,7 +98,7 @@ def test_another_file_is_not_converted(tmp_path):
 @pytest.mark.slow
 def test_lpips_is_its_definition_on_the_stores_vgg(stand_ins):
     backbone = Resource.named(**stand_ins["perceptual"])
-    heads = torch.load(files("lpips") / "weights/v0.1/vgg.pth", "cpu", weights_only=True)
+    heads = read_tensors(files("lpips") / "weights/v0.1/vgg.pth")
     images, expected = torch.rand(2, 3, 32, 32, generator=torch.Generator().manual_seed(0)), 0
     for level, maps in enumerate(backbone.features(backbone.ends)(images)):
         first, second = functional.normalize(maps)

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 import torch
 from skimage.data import astronaut
-from support.facenet import facenet_mtcnn
 from support.faces import folder_protocol, frame_of, people_folder
+from support.references import facenet_mtcnn
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import hifibench

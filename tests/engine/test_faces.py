@@ -12,8 +12,8 @@ from scipy.spatial.transform import Rotation
 from skimage.data import astronaut
 from skimage.transform import SimilarityTransform
 from support.cli import hifibench as cli
-from support.facenet import facenet_mtcnn
 from support.faces import folder_protocol, frame_of, orl, pixels_of, save, write_csv
+from support.references import facenet_mtcnn
 
 import hifibench
 from hifibench.faces.align import ARCFACE_112, paste_back, portrait

@@ -148,7 +148,9 @@ def test_the_discriminator_takes_the_source_as_real(prepare, stage):
     critic.register_forward_hook(lambda _, images, logits: seen.append((images[0], logits)))
     batch = trainer.batch(step := Step(trainer.recipe, stage, 1, CPU))
     assert (
-        list(map(torch.equal, batch.source, batch.target)) == batch.same.tolist() == [True, False]
+        list(map(torch.equal, batch.source, batch.target, strict=True))
+        == batch.same.tolist()
+        == [True, False]
     )
     terms = trainer.learn(batch, step)
     (swap, _), (real, on_real), (fake, on_fake) = seen
@@ -245,6 +247,6 @@ def test_each_full_size_stage_takes_a_step(seeded_regressor, people, tmp_path):
         terms = trainer.learn(batch, step)
         assert regularisers <= terms.keys() and all(term.isfinite() for term in terms.values())
         for learner, old in zip(learners, before, strict=True):
-            assert not all(map(torch.equal, learner.parameters, old))
+            assert not all(map(torch.equal, learner.parameters, old, strict=True))
         with torch.no_grad():
             assert trainer.samples(step)[-1].shape == (1, 3, size, size)

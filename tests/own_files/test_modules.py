@@ -83,3 +83,11 @@ def test_a_function_may_use_the_older_tf32_switches(people, request):
     assert seen == {("ieee", False)}
     assert cudnn.allow_tf32 and torch.get_float32_matmul_precision() == "high"
     assert (cudnn.fp32_precision, cudnn.conv.fp32_precision) == ("none", "tf32")
+
+
+def test_a_functions_annotations_need_not_exist_when_it_runs(people):
+    def typed(source: ForTypeCheckers, target: ForTypeCheckers):  # noqa: F821
+        return darker(source, target)
+
+    results = score(people, typed=typed, plain=darker)
+    assert results.value("typed", "smd2") == results.value("plain", "smd2")

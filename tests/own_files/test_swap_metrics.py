@@ -9,12 +9,12 @@ import sys
 from pathlib import Path
 
 import cv2
-import lpips
 import numpy as np
 import pytest
 import torch
 from support.batches import batch_of, floats
 from support.faces import frame_of, save, write_csv
+from support.references import random_lpips
 from torchmetrics import MetricCollection
 
 import hifibench
@@ -41,7 +41,7 @@ class Everything(Dlib):
 
 def seeded_lpips(folder):
     torch.manual_seed(0)
-    trunk = lpips.LPIPS(net="alex", pnet_rand=True, verbose=False).net.state_dict()
+    trunk = random_lpips().net.state_dict()
     file = folder / "alexnet.pth"
     torch.save({f"features.{key.partition('.')[2]}": v for key, v in trunk.items()}, file)
     return {"files": file}

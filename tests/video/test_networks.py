@@ -10,6 +10,7 @@ from skimage.data import astronaut
 from support import cli
 from support.clips import clip_protocol, save_frames, swaying
 from support.faces import folder_protocol, pixels_of
+from support.references import random_lpips
 from support.seeded_weights import add_seeded, load_stored
 from support.upstream import assert_parity, shots
 
@@ -74,7 +75,7 @@ def test_fvd_is_zero_only_for_the_target(tmp_path):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_lpips_equals_the_package_outside_the_face(tmp_path):
     torch.manual_seed(0)
-    theirs = lpips.LPIPS(net="alex", pnet_rand=True, spatial=True, verbose=False)
+    theirs = random_lpips(spatial=True)
     trunk = {f"features.{k.partition('.')[2]}": v for k, v in theirs.net.state_dict().items()}
     torch.save(trunk, tmp_path / "alexnet.pth")
     refer = Network.named("lpips").load_reference([tmp_path / "alexnet.pth"], "cpu")

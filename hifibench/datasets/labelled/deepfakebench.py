@@ -45,7 +45,7 @@ class DeepfakeBench(LabelledSet):
             raise InputError(f"{path}: no such file")
         try:
             items = list(self._items(path))
-        except (AttributeError, KeyError, TypeError):
+        except AttributeError, KeyError, TypeError:
             raise InputError(f"{path}: not one of DeepfakeBench's dataset_json files") from None
         if not any(item.files[0].path.is_file() for item in items):
             example = f", such as those of {items[0].name}" if items else ""

@@ -46,7 +46,9 @@ class ShippedSet(LabelledSet):
         own = [len({i.name for i in listed if i.is_fake == fake}) for fake in (False, True)]
         published = self.sizes.get(getattr(self, "split", "test"), (0, 0))
         surplus = surplus_note(self.title, listed, *published) if any(published) else []
-        title, whole = ("this copy", own) if surplus else (self.title, map(max, own, published))
+        title, whole = (
+            ("this copy", own) if surplus else (self.title, map(max, own, published, strict=True))
+        )
         notes += surplus + partial_note(title, items, *whole)
         return items
 

@@ -27,7 +27,7 @@ class Decode:
     cache: Cache
     decoders: Decoders
 
-    def __call__(self, job: Job) -> Generator[list[Sample], None, None]:
+    def __call__(self, job: Job) -> Generator[list[Sample]]:
         yield from in_lists(self._samples(job), 64, _PART_BYTES)
 
     def _samples(self, job: Job) -> Iterator[Sample]:

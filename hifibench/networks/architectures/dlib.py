@@ -77,7 +77,7 @@ def load_dlib(path: Path, centre: Tensor) -> DlibResNet:
             tensors[f"{name}.weight"] = filters.view_as(module.weight) * scale.view(-1, 1, 1, 1)
             tensors[f"{name}.bias"] = bias * scale + shift
         tensors["head.weight"] = head.view(256, 128).T
-    except (ValueError, RuntimeError, IndexError):
+    except ValueError, RuntimeError, IndexError:
         raise InputError(f"{path}: not dlib's face recognition ResNet") from None
     return load_strictly(network, tensors, path)
 

@@ -83,6 +83,6 @@ def load_tddfa(checkpoint: Path, statistics: Path) -> TddfaRegressor:
     try:
         arrays = read_arrays(statistics)
         mean, deviation = (torch.tensor(arrays[key]).float().view(62) for key in ("mean", "std"))
-    except (KeyError, TypeError, RuntimeError, IndexError):
+    except KeyError, TypeError, RuntimeError, IndexError:
         raise InputError(f"{statistics}: expected 3DDFA_V2's 62 means and deviations") from None
     return TddfaRegressor(backbone, mean, deviation).eval()
