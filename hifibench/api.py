@@ -1,5 +1,7 @@
 """`hifibench.run`, which the command line calls too."""
 
+from __future__ import annotations  # so that signatures can be read without torch
+
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from hifibench.core.errors import InputError, some
 from hifibench.core.settings import validate
+from hifibench.training.resuming import differences
 from hifibench.weights.checkpoints import Header, prefixed, read_checkpoint, under
 from hifibench.weights.tensors import Tensors, load_strictly
 
@@ -57,10 +58,12 @@ def adopt(path: Path, swapper: Swapper) -> Header:
     header, tensors = read_checkpoint(path, "generator")
     if header.kind != "faceinpainter":
         raise InputError(f"first_stage: {path} is a checkpoint of {header.kind}")
-    ours = {k: v for k, v in _stated(swapper.settings).items() if k not in ("jr", "refine")}
-    theirs = _stated(validate(Layout, header.settings, path))  # with defaults for younger keys
-    if differing := [f"generator.{k}" for k in ours if ours[k] != theirs[k]]:
-        raise InputError(f"first_stage: {path} differs from this recipe in {some(differing)}")
+    ours, theirs = (  # validating gives younger keys their defaults
+        {key: value for key, value in _stated(layout).items() if key not in ("jr", "refine")}
+        for layout in (swapper.settings, validate(Layout, header.settings, path))
+    )
+    if differing := [*differences(theirs, ours, ours, "generator")]:
+        raise InputError(f"first_stage: {path} had another recipe: {some(differing)}")
     carried = under("frozen", tensors)
     for key, tensor in swapper.encoders.packed().items():
         if key not in carried or not torch.equal(carried[key], tensor):

@@ -57,7 +57,8 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours. Searching it for cycles would cost seconds
         gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        # Triton would report whatever was frozen as a leak.
+        atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     try:
         app(arguments, prog_name="hifibench")
     except (InputError, OSError) as error:  # OSError: a full disk, a read-only folder

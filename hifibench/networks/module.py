@@ -1,5 +1,7 @@
 """A torch module as a detector, so that a training loop can score itself."""
 
+from __future__ import annotations  # so that signatures can be read without torch
+
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path

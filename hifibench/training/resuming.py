@@ -24,22 +24,23 @@ def recipe_for(out: Path, name: str, changes: Sequence[tuple[str, Any]]) -> Reci
             if not header.step or len(left) >= len(mended):
                 return recipe
             if not left:
-                log.warning("%s keeps the recipe that it recorded, where %s.", out, some(mended))
+                notice = "%s keeps the recipe that it recorded, though in the built-in one %s."
+                log.warning(notice, out, some(mended))
             return earlier
     return recipe
 
 
 def changes_since(state: Header, recipe: Recipe) -> list[str]:
     stated = recipe.model_dump(mode="json", exclude_defaults=True)
-    return list(_differences(state.recipe, recipe.fixed(), stated))
+    return list(differences(state.recipe, recipe.fixed(), stated))
 
 
-def _differences(old: Any, new: Any, stated: Any, key: str = "") -> Iterator[str]:
+def differences(old: Any, new: Any, stated: Any, key: str = "") -> Iterator[str]:
     """A key that is younger than the state makes none while it has its default."""
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for name in {**old, **new}:
             if name in old or name in stated:
                 inner = old.get(name), new.get(name), stated.get(name) or {}
-                yield from _differences(*inner, f"{key}.{name}".lstrip("."))
+                yield from differences(*inner, f"{key}.{name}".lstrip("."))
     elif old != new:
         yield f"{key} was {'unset' if old is None else old} and is now {new}"

@@ -17,6 +17,7 @@ from ..weights.checkpoints import (
     Header,
     prefixed,
     read_checkpoint,
+    read_header,
     tensor_digests,
     under,
     write_copies,
@@ -116,12 +117,22 @@ def write_state(out: Path, header: Header, copies: Tensors, last: bool) -> None:
 def restore_state(out: Path, state: State, trainer: Trainer[Any]) -> Position:
     header, tensors = state
     if header.settings.get("data_version", 1) != trainer.fingerprint_version:
-        log.warning("%s identifies its data in an earlier way, so that is not checked.", out)
+        _check_people(out, trainer.export(trainer.stages[0])[0])
     elif header.settings["data"] != key_of(trainer.fingerprint):
         raise InputError(f"{out} was trained on other data or frozen networks. {_ELSEWHERE}")
     for name, learner in trainer.learners.items():
         learner.restore(under(name, tensors))
     return Position(**header.settings["position"])
+
+
+def _check_people(out: Path, now: Header) -> None:
+    """For a state whose data has an earlier kind of fingerprint. Its checkpoint names them."""
+    if not (checkpoint := out / f"{now.role}.safetensors").exists():
+        log.warning("%s has no checkpoint, so its data cannot be checked.", out)
+    elif odd := {*read_header(checkpoint, now.role).trained_on} ^ {*now.trained_on}:
+        raise InputError(
+            f"{out} was trained on other people, who differ in {some(sorted(odd))}. {_ELSEWHERE}"
+        )
 
 
 def _read_intact(path: Path) -> State:

@@ -1,5 +1,6 @@
 """Training, swapping and scoring, by the commands that users call."""
 
+import shutil
 import subprocess
 
 import numpy as np
@@ -96,6 +97,20 @@ def test_a_resumed_run_equals_an_unbroken_one(train, trained, tmp_path, monkeypa
         assert_same_tensors(tmp_path / name, trained.with_name(name))
 
 
+def test_a_format_1_state_resumes_only_on_its_own_people(
+    train, micro, people, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(FaceInpainterTrainer, "fingerprint_version", 1)
+        train(tmp_path, "steps=1")
+    before = {file: file.read_bytes() for file in tmp_path.glob("*.safetensors")}
+    shutil.copytree(people, other := tmp_path / "other", ignore=shutil.ignore_patterns("p05.*"))
+    elsewhere = "train", micro, "--data", other, "--out", tmp_path
+    assert "differ in p05" in hifibench(*elsewhere, status=2).err
+    assert all(file.read_bytes() == content for file, content in before.items())
+    assert "Resuming" in train(tmp_path, "steps=2").err
+
+
 def test_the_stages_trained_apart_equal_one_run(train, trained, first_stage, tmp_path):
     train(tmp_path, f"first_stage={first_stage}")
     assert_same_tensors(tmp_path / "generator.safetensors", trained)
@@ -112,7 +127,10 @@ def test_stage_two_on_other_people_keeps_stage_one_and_its_people(train, first_s
 
 def test_stage_two_refuses_a_first_stage_that_reads_faces_otherwise(train, first_stage, tmp_path):
     start = tmp_path / "out", f"first_stage={first_stage}"
-    assert "generator.texture_tap" in train(*start, "generator.texture_tap=3", status=2).err
+    assert (
+        "generator.texture_tap was 0 and is now 3"
+        in train(*start, "generator.texture_tap=3", status=2).err
+    )
     save_file(models.resnet18().state_dict(), other := tmp_path / "other.safetensors")
     outcome = train(*start, f"generator.backbone.files={other}", status=2)
     assert "other weights for its backbone" in outcome.err

@@ -1,5 +1,7 @@
 """Torch modules and batched functions as methods."""
 
+import inspect
+
 import pytest
 import torch
 from torch import nn
@@ -91,3 +93,8 @@ def test_a_functions_annotations_need_not_exist_when_it_runs(people):
 
     results = score(people, typed=typed, plain=darker)
     assert results.value("typed", "smd2") == results.value("plain", "smd2")
+
+
+@pytest.mark.parametrize("name", sorted({*hifibench.__all__} - {"InputError"}))
+def test_public_signatures_can_be_read(name):
+    assert inspect.signature(getattr(hifibench, name)).parameters
