@@ -54,11 +54,15 @@ def _options(
     log.setLevel(logging.INFO)
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # which would report whatever was frozen as a leak
+        gc.freeze()
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours. Searching it for cycles would cost seconds
         gc.set_threshold(100_000)
-        # Triton would report whatever was frozen as a leak.
-        atexit.register(lambda: "triton" in sys.modules or gc.freeze())
+        atexit.register(_skip_last_collection)
     try:
         app(arguments, prog_name="hifibench")
     except (InputError, OSError) as error:  # OSError: a full disk, a read-only folder
