@@ -75,11 +75,12 @@ class Lpips(nn.Module):
         super().__init__()
         import lpips
 
+        from hifibench.networks.architectures.lpips import read_heads
+
         with warnings.catch_warnings(action="ignore"):  # it calls torchvision in an old way
             self.lpips = lpips.LPIPS(pretrained=False, net="vgg", pnet_rand=True, verbose=False)
-        # Its own loader fails on this file, whose format torch no longer reads safely.
-        heads = read_tensors(Path(lpips.__file__).parent / "weights" / "v0.1" / "vgg.pth")
-        self.lpips.load_state_dict(heads, strict=False)
+        for layer, weight in zip(self.lpips.lins, read_heads("vgg"), strict=True):
+            layer.load_state_dict({"model.1.weight": weight})
         trunk, trained = self.lpips.net, layers.state_dict()
         trunk.load_state_dict({key: trained[key.partition(".")[2]] for key in trunk.state_dict()})
         self.eval().requires_grad_(False)

@@ -13,13 +13,18 @@ from ...weights.tensors import load_strictly, read_tensors
 from .layers import imagenet_normalisation
 
 
+def read_heads(trunk: str) -> list[Tensor]:
+    """The five linear layers that the package ships, in a format that torch.load refuses."""
+    tensors = read_tensors(Path(lpips.__file__).parent / "weights" / "v0.1" / f"{trunk}.pth")
+    return [tensors[f"lin{n}.model.1.weight"] for n in range(5)]
+
+
 class _DistanceMap(nn.Module):
     def __init__(self, layers: nn.Sequential) -> None:
         super().__init__()
-        linear = read_tensors(Path(lpips.__file__).parent / "weights" / "v0.1" / "alex.pth")
         self.normalise = imagenet_normalisation()
         self.stages = nn.ModuleList(layers[a:b] for a, b in pairwise((0, 2, 5, 8, 10, 12)))
-        self.weights = nn.ParameterList(linear[f"lin{n}.model.1.weight"] for n in range(5))
+        self.weights = nn.ParameterList(read_heads("alex"))
 
     def forward(self, images: Tensor) -> Tensor:
         features, total = self.normalise(images), torch.zeros_like(images[0, 0])
