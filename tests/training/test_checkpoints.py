@@ -19,8 +19,9 @@ import hifibench as package
 from hifibench.baselines.hififace.swapper import Swapper
 from hifibench.cache.store import Cache
 from hifibench.datasets.dataset import Dataset
-from hifibench.faces.align import ARCFACE_112
+from hifibench.faces.align import ARCFACE_112, paste_back
 from hifibench.faces.face import Face, FaceImage
+from hifibench.methods.architecture import to_pixels
 from hifibench.methods.decoys import with_wrong_sources
 from hifibench.methods.method import Method, SwapInput, SwapSet
 from hifibench.networks import exported
@@ -196,6 +197,20 @@ def test_no_flipped_bit_changes_what_a_checkpoint_gives(role, tmp_path):
         damaged.write_bytes(whole[:place] + bytes([byte ^ 1]) + whole[place + 1 :])
         with pytest.raises(package.InputError):
             read_checkpoint(damaged, role)
+
+
+def test_a_swap_is_the_modules_output_for_the_source_and_then_the_target_in_rgb(checkpoint):
+    architecture, inputs = Method.named("checkpoint", path=checkpoint).architecture(), swap_inputs()
+    module = architecture.build(read_checkpoint(checkpoint, "generator")[1], checkpoint)
+    crop, pair = architecture.crop(), inputs[2]
+    source, target = (
+        torch.tensor(crop(image.pixels, image.face)).permute(2, 0, 1)[None] / 255
+        for image in (pair.source, pair.target)
+    )
+    made = module(source, target)[0]
+    place = pair.target.pixels, crop.matrix(pair.target.face), made[3].numpy()
+    expected = paste_back(to_pixels(made[:3]), *place).astype(int)
+    assert np.abs(expected - swaps_of(checkpoint, inputs, "cpu")[2]).max() <= 1
 
 
 def test_batched_swaps_equal_single_ones(checkpoint, device, monkeypatch):
